@@ -15,7 +15,8 @@ import sys
 import tempfile
 import time
 
-from mxpreflight.text import parse_size, size
+from mxpreflight.messages import size
+from mxpreflight.text import parse_size
 
 PLAIN_MLOCK = """
 #include <stdlib.h>

@@ -1,7 +1,10 @@
 """What a check says."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from mxpreflight.messages import say
+from mxpreflight.records import NamedTuple
 
 Status = Literal["fail", "warn", "unknown", "pass", "skip"]
 STATUSES: tuple[Status, ...] = ("fail", "warn", "unknown", "pass", "skip")  # worst first
@@ -56,7 +59,8 @@ def doubted(finding: Finding, doubt: str | None) -> Finding:
     """The one way to say "not certain, because". A failure in doubt is a warning."""
     if not doubt or finding.status != "fail":
         return finding
-    return finding._replace(status="warn", message=f"{finding.message} (not certain: {doubt})", doubt=doubt)
+    message = say("{message} (not certain: {doubt})", message=finding.message, doubt=doubt)
+    return finding._replace(status="warn", message=message, doubt=doubt)
 
 
 def unknown(message: str, *, fix: str | None = None, subject: str | None = None) -> Finding:

@@ -1,6 +1,8 @@
 """What the operator asked for, apart from the launch."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from mxpreflight.records import NamedTuple
 
 Depth = Literal["read", "probe", "deep"]
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from mxpreflight.findings import Change, Finding, Status, doubted
-from mxpreflight.templates import fill
+from mxpreflight.messages import fill
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 Ground = Literal["engine", "source", "installed", "sum", "measured"]

@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import Row, parts, shipped
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
 Release = tuple[int, ...]

@@ -26,9 +26,10 @@ _HOMES = {
     "launch.model.parts": "ModelParts",
     "launch.placement": "Placement",
     "launch.startup.survey": "Startup",
+    "messages": "listed plural say size",
     "request": "Request",
     "run.registry": "check",
-    "text": "GIB MIB listed numbers plural size",
+    "text": "GIB MIB numbers",
     "trouble": "Trouble",
     "verdicts": "Rules",
 }
@@ -55,9 +56,10 @@ if TYPE_CHECKING:
     from mxpreflight.launch.model.parts import ModelParts
     from mxpreflight.launch.placement import Placement
     from mxpreflight.launch.startup.survey import Startup
+    from mxpreflight.messages import listed, plural, say, size
     from mxpreflight.request import Request
     from mxpreflight.run.registry import check
-    from mxpreflight.text import GIB, MIB, listed, numbers, plural, size
+    from mxpreflight.text import GIB, MIB, numbers
     from mxpreflight.trouble import Trouble
     from mxpreflight.verdicts import Rules
 else:
@@ -67,6 +69,6 @@ __all__ = [
     "GIB", "MIB", "Card", "Cards", "Change", "Company", "Container", "Containers", "Described", "Finding", "Findings",
     "Flags", "Host", "Installed", "Interface", "Invocation", "Layout", "Limits", "Memory", "Model", "ModelParts",
     "Network", "Packages", "Placement", "Port", "Rdma", "Request", "Rules", "SharedMemory", "Skip", "Startup",
-    "Trouble", "Unknown", "check", "fact", "fail", "listed", "numbers", "ok", "plural", "size", "skip", "unknown",
-    "warn",
+    "Trouble", "Unknown", "check", "fact", "fail", "listed", "numbers", "ok", "plural", "say", "size", "skip",
+    "unknown", "warn",
 ]  # fmt: skip

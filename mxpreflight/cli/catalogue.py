@@ -4,7 +4,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import verdicts, witnesses
 from mxpreflight.cli import output
@@ -14,11 +14,12 @@ from mxpreflight.cluster import CATALOGUE
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.inspection.rules import CATALOGUE as OF_INSPECT
+from mxpreflight.messages import outline
 from mxpreflight.plan.rules import CATALOGUE as OF_PLAN
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.wording import printable
 from mxpreflight.run import plugins
 from mxpreflight.run.selection import TABLE_OF_AREA, area, in_report_order, suggestion
-from mxpreflight.templates import outline
 from mxpreflight.verdicts import Rule
 
 GROUNDS = {

@@ -6,6 +6,9 @@ import os
 import sys
 from typing import TYPE_CHECKING, NoReturn
 
+from mxpreflight.cli import language
+from mxpreflight.messages import translated
+
 if TYPE_CHECKING:
     from mxpreflight.redaction import Redactor
     from mxpreflight.reports.report import Report
@@ -21,7 +24,7 @@ def _redactor() -> "Redactor":
 def line(text: str) -> str:
     from mxpreflight.reports.wording import printable
 
-    return printable(_redactor().message(text))
+    return printable(translated(_redactor().message(text), language.of_command_line(sys.argv[1:], os.environ)))
 
 
 def complain(message: object) -> None:
@@ -34,7 +37,7 @@ def cleared(report: "Report") -> "Report":
     from mxpreflight.redaction import map_strings
     from mxpreflight.reports import secrets
 
-    clear = functools.cache(_redactor().message)
+    clear = _redactor().message
     findings = []
     for finding in report.findings:
         texts = {name: getattr(finding, name) for name in ("message", "fix", "subject", "error", "doubt")}

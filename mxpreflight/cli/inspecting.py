@@ -15,6 +15,7 @@ from mxpreflight.host.running import OfProcess
 from mxpreflight.inspection import discovery, rules
 from mxpreflight.inspection.discovery import RunningServer
 from mxpreflight.inspection.inspector import Inspector, merged
+from mxpreflight.messages import listed
 from mxpreflight.reports.report import Report
 from mxpreflight.run import plugins
 from mxpreflight.run.examination import Examination
@@ -22,7 +23,6 @@ from mxpreflight.run.selection import Filter
 from mxpreflight.snapshot import anonymity, identities, secrets
 from mxpreflight.snapshot import file as snapshot
 from mxpreflight.snapshot.unknowns import with_unknowns
-from mxpreflight.text import listed
 
 GRACE_SECONDS = 2  # for an inspection to collect what was said by the deadline
 

@@ -3,10 +3,13 @@
 import argparse
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from mxpreflight import __version__
+from mxpreflight.cli import language
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import ENGLISH, LANGUAGES, say
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports import FORMATS
 from mxpreflight.reports.report import FAIL_ON
 from mxpreflight.request import Depth, Request
@@ -25,6 +28,10 @@ def _one_of(choices: Sequence[str]) -> Callable[[str], str]:
         return text.lower()
 
     return convert
+
+
+def _language(text: str) -> str:
+    return language.of_name(text) or _one_of(LANGUAGES)(text)
 
 
 def _seconds(text: str) -> float:
@@ -92,6 +99,11 @@ class Option(NamedTuple):
 OPTIONS = {
     "format": Option("what is printed (default table)", "|".join(FORMATS), _one_of(FORMATS), default="table"),
     "output": Option("also write the report there, atomically; JSON unless named", "[FORMAT:]FILE", repeats=True),
+    "lang": Option(
+        say("the language of the messages (default: the locale's, but English in JSON and Prometheus)"),
+        "|".join(LANGUAGES),
+        _language,
+    ),
     "verbose": Option("show every finding in the table"),
     "require": Option(
         f"make an absence a failure: rdma[=N], gpus=N, {', '.join(MODULES)}, module:NAME", "WHAT", _requirement, True
@@ -136,7 +148,7 @@ OPTIONS = {
     "interval": Option("the time between the samples (default 2); from 60 on, a stall fails", "SECONDS", _interval),
     "record": Option("also write a snapshot there, for `inspect --snapshot` elsewhere", "FILE"),
 }
-REPORTING = ("format", "output", "verbose", "only", "ignore", "fail-on")
+REPORTING = ("format", "output", "lang", "verbose", "only", "ignore", "fail-on")
 JUDGING = ("require", "pinned", "no-probes", "deep", "timeout", "python", "plugins")
 
 
@@ -170,14 +182,14 @@ COMMANDS = {
         "Give launches of a model that will work on this machine",
         (
             *("engine", "length", "requests", "nnodes", "peer", "format", "output", "verbose", "ignore", "fail-on"),
-            *("require", "no-probes", "timeout", "python", "plugins", "snapshot", "anonymize"),
+            *("lang", "require", "no-probes", "timeout", "python", "plugins", "snapshot", "anonymize"),
         ),
         "MODEL",
     ),
     "snapshot": Command(
         "snapshot",
         "Record what the checks read, for `check --snapshot` elsewhere",
-        ("output", "only", "ignore", *JUDGING, "anonymize"),
+        ("output", "lang", "only", "ignore", *JUDGING, "anonymize"),
     ),
     "compare": Command("compare", "Find the nodes whose reports differ from the others'", REPORTING, "REPORT..."),
     "fleet": Command(
@@ -185,7 +197,7 @@ COMMANDS = {
         "Check many nodes, then compare them",
         ("nodes", "ray", "container", "remote-command", "reports", *REPORTING, *JUDGING, "wait"),
     ),
-    "list": Command("catalogue", "List the checks, or explain one", ("format", "plugins"), "ID"),
+    "list": Command("catalogue", "List the checks, or explain one", ("format", "lang", "plugins"), "ID"),
 }
 
 
@@ -194,6 +206,10 @@ class Options(argparse.Namespace):
 
     foreign = True  # whether plugins' code is run
     followed = False  # the launch is a process that has started under --follow, and waits for the verdict
+
+    def language_of(self, format: str) -> str:
+        """What programs read does not change with the locale."""
+        return str(self.lang or (ENGLISH if format in ("json", "prometheus") else self.locale))
 
     @property
     def may_read_input(self) -> bool:
@@ -296,7 +312,7 @@ def parse(argv: Sequence[str], env: Mapping[str, str]) -> Options:
             hint = "the command comes before its options" if word in COMMANDS else "put `--` before a launch"
             raise UsageError(f"{_start(word)!r} is neither a command nor an option here; {hint}")
 
-    options = Options(command=name, operands=rest + launch)
+    options = Options(command=name, operands=rest + launch, locale=language.of_locale(env))
     for key, option in OPTIONS.items():
         texts, origin = getattr(given, key, None) or [], f"--{key}"
         variable = f"MXPREFLIGHT_{key.upper().replace('-', '_')}"

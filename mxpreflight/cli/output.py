@@ -13,10 +13,10 @@ from mxpreflight.cli import door
 from mxpreflight.cli.options import Options
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import listed
 from mxpreflight.reports import render
 from mxpreflight.reports.report import Report
 from mxpreflight.run.runner import Progress
-from mxpreflight.text import listed
 
 WRITE_SECONDS = 3  # for all of --output, whose mount may hang
 
@@ -87,10 +87,15 @@ def deliver(report: Report, options: Options, stream: TextIO | None = None) -> i
     """Print the report and write each --output. Returns the exit code."""
     stream, report = stream or sys.stdout, door.cleared(report)
     deadline = None
-    show(render(report, options.format, verbose=options.verbose, terminal=stream.isatty()), stream)
+
+    def rendered(format: str, *, terminal: bool = False) -> str:
+        spoken = report._replace(language=options.language_of(format))
+        return render(spoken, format, verbose=options.verbose, terminal=terminal)
+
+    show(rendered(options.format, terminal=stream.isatty()), stream)
     unwritten = []
     for format, path in options.outputs:
-        write = functools.partial(write_file, path, render(report, format, verbose=options.verbose))
+        write = functools.partial(write_file, path, rendered(format))
         deadline = deadline or Deadline.after(WRITE_SECONDS)
         try:
             write() if _is_stream(path) else max(deadline, Deadline.after(WRITE_SECONDS / 10)).call(write)

@@ -5,7 +5,6 @@ import importlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.cli import output
 from mxpreflight.cli.door import complain
@@ -14,6 +13,8 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import unknown
 from mxpreflight.host import Host, in_background
+from mxpreflight.messages import listed
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import FAIL_ON, Report
 from mxpreflight.request import Request
 from mxpreflight.run import plugins as plugin_loader
@@ -22,7 +23,6 @@ from mxpreflight.run.dispatch import run as run
 from mxpreflight.run.examination import Examination
 from mxpreflight.run.plugins import Plugins
 from mxpreflight.run.selection import Filter
-from mxpreflight.text import listed
 
 RETRY_SECONDS = 2
 

@@ -11,6 +11,7 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.host.replay import Replay, exchanges
 from mxpreflight.invocation import engines
+from mxpreflight.messages import listed
 from mxpreflight.plan.fabric import default_interface
 from mxpreflight.reports.report import Report
 from mxpreflight.request import Request
@@ -20,7 +21,6 @@ from mxpreflight.run.selection import Filter
 from mxpreflight.snapshot import anonymity, identities, secrets
 from mxpreflight.snapshot import file as snapshot
 from mxpreflight.snapshot.unknowns import with_unknowns
-from mxpreflight.text import listed
 
 
 def record(latest: rounds.Round) -> snapshot.Snapshot:

@@ -11,10 +11,11 @@ import select
 import signal
 import time
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from mxpreflight.cli import signals
 from mxpreflight.cli.door import leave
+from mxpreflight.records import NamedTuple
 
 Work = Callable[[Callable[[int], None]], int]  # is given a way to tell its verdict early, and returns an exit code
 

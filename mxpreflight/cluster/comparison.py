@@ -15,12 +15,12 @@ from mxpreflight.cluster.traits import Traits
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding, Findings, ok, unknown
+from mxpreflight.messages import plural
 from mxpreflight.redaction import Redactor
 from mxpreflight.reports.report import Coverage, Report
 from mxpreflight.run import plugins
 from mxpreflight.run.examination import finished
 from mxpreflight.run.selection import Filter, area, suggestion
-from mxpreflight.text import plural
 
 MOST_VARIANTS = 5
 

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.cluster.names import fold, spread
 from mxpreflight.cluster.node import Node
 from mxpreflight.cluster.traits import COUNTS, Traits, Value
 from mxpreflight.findings import Finding, ok, skip, unknown
-from mxpreflight.text import listed, plural, size
+from mxpreflight.messages import listed, plural, size
+from mxpreflight.records import NamedTuple
 from mxpreflight.verdicts import Rules
 
 TOLERANCE = 0.03  # firmware and the kernel keep back a little more memory on one node than on the next

@@ -3,14 +3,14 @@
 import ipaddress
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight import witnesses
 from mxpreflight.cluster import rules
 from mxpreflight.cluster.names import fold, spread
 from mxpreflight.cluster.node import Launch, Node
 from mxpreflight.findings import Finding, Findings, doubted, ok, skip, unknown
-from mxpreflight.text import listed
+from mxpreflight.messages import listed
+from mxpreflight.records import NamedTuple
 
 MOST_RANKS = 100_000
 ITSELF = ("0.0.0.0", "::", "127.0.0.1", "::1", "localhost")

@@ -4,7 +4,6 @@ import random
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.cluster import perftest, rules
 from mxpreflight.cluster.documents import Document
@@ -14,7 +13,8 @@ from mxpreflight.cluster.perftest import End, Measurement
 from mxpreflight.cluster.remote import Courier, Waiting
 from mxpreflight.deadline import Deadline
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
-from mxpreflight.text import plural
+from mxpreflight.messages import plural
+from mxpreflight.records import NamedTuple
 
 ID = "cluster.links"
 # One queue pair from host memory need not fill a port, so these are generous.

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from mxpreflight.text import listed
+from mxpreflight.messages import listed
 
 MOST_RANGES = 40
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from mxpreflight.cluster import traits
 from mxpreflight.cluster.documents import Document, Unusable
 from mxpreflight.cluster.sides import Side, sides_of
 from mxpreflight.findings import STATUSES, Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage, Report
 
 T = TypeVar("T")

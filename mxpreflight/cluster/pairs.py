@@ -3,7 +3,6 @@
 import importlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight import verdicts
 from mxpreflight.cluster import rules
@@ -13,6 +12,7 @@ from mxpreflight.cluster.node import Node
 from mxpreflight.cluster.sides import Side
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
 from mxpreflight.launch.company.pairs import NO_ROLES, Party, pairings
+from mxpreflight.records import NamedTuple
 from mxpreflight.run.plugins import BUILT_IN
 
 PAIR, REACH = "cluster.pair", "cluster.reach"

@@ -3,10 +3,10 @@
 import ipaddress
 import re
 import shlex
-from typing import NamedTuple
 
 from mxpreflight.cluster.node import Node, NodePort
 from mxpreflight.cluster.remote import Job, JobEnd
+from mxpreflight.records import NamedTuple
 
 PROGRAM = "ib_write_bw"
 WRITE_SECONDS = 2

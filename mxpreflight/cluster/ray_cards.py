@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.cluster import rules
 from mxpreflight.cluster.names import fold
 from mxpreflight.cluster.node import Node
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
-from mxpreflight.text import plural
+from mxpreflight.messages import plural
+from mxpreflight.records import NamedTuple
 
 ID = "cluster.ray"
 

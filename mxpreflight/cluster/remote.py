@@ -3,12 +3,13 @@
 import math
 import shlex
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from mxpreflight.cluster import rules
 from mxpreflight.cluster.documents import Document, Unusable, documents
 from mxpreflight.cluster.node import absence, read_node
 from mxpreflight.findings import Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import MIB
 
 PROGRAM = "mxpreflight"

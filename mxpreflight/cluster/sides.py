@@ -1,10 +1,11 @@
 """The prefill and decode servers in a node's report."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.launch.company.terms import OTHER_WEIGHTS, Handover, Term
-from mxpreflight.text import size
+from mxpreflight.messages import size
+from mxpreflight.records import NamedTuple
 
 ROLES = ("prefill", "decode")
 OLDER = "a report is from an older mxpreflight, which did not record the model's shape"

@@ -9,7 +9,8 @@ from mxpreflight.cluster.names import told_apart
 from mxpreflight.cluster.node import Node, absence, read_node
 from mxpreflight.errors import UsageError
 from mxpreflight.host import streams
-from mxpreflight.text import MIB, size
+from mxpreflight.messages import size
+from mxpreflight.text import MIB
 
 MOST_BYTES = 128 * MIB  # in one file or stream: some 7,000 reports
 SUFFIXES = (".json", ".json.gz", ".jsonl")

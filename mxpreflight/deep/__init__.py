@@ -3,10 +3,11 @@
 import contextlib
 import importlib
 import threading
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts, fact
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded

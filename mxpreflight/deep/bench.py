@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from mxpreflight.deep import endings
 from mxpreflight.deep.endings import Ended
@@ -12,8 +12,10 @@ from mxpreflight.facts import fact
 from mxpreflight.facts.memory import Memory
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import COMPUTED, Invocation
+from mxpreflight.messages import plural, size
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
-from mxpreflight.text import GIB, plural, size
+from mxpreflight.text import GIB
 
 T = TypeVar("T")
 R = TypeVar("R")

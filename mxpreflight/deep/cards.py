@@ -1,7 +1,6 @@
 """Trials on the accelerators, and which of them other trials may use."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import Row, Tables
 from mxpreflight.deep import Trial
@@ -14,8 +13,9 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import listed, plural
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
-from mxpreflight.text import listed, plural
 
 
 class Deck(NamedTuple):

@@ -5,7 +5,7 @@ import os
 import re
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import logs
 from mxpreflight.data import Tables
@@ -24,6 +24,7 @@ from mxpreflight.launch.engine import Engine
 from mxpreflight.launch.model.caches import offline_by
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 from mxpreflight.trouble import Trouble
 

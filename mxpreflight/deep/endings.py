@@ -3,10 +3,11 @@
 import enum
 import signal
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.deep import Ending, Trial
 from mxpreflight.host import Outcome
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 # Raised in a probe's own code, these show that it does not fit this release of a library, or this machine.

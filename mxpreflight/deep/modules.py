@@ -1,7 +1,6 @@
 """Trials of the imports of the server's modules."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.deep import Trial
 from mxpreflight.deep.bench import TORCH_MEMORY, Bench, Role, side_by_side
@@ -12,6 +11,7 @@ from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.modules import Module, Modules
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 IMPORTS_PER_CARD = 2  # an import may make a context; on one MetaX card, four processes have hung and two have not

@@ -11,7 +11,8 @@ from mxpreflight.facts.rdma import Port
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Endpoint, Needs
 from mxpreflight.launch.network.rdma_use import RdmaUse, Selection
-from mxpreflight.text import KIB, MIB, size
+from mxpreflight.messages import size
+from mxpreflight.text import KIB, MIB
 
 WRITE_SIZE = 64 * KIB  # 16 packets at the largest MTU: a write that fits in one passes links that drop larger ones
 VERBS_PATIENCE, VERBS_MEMORY = 30, 32 * MIB

@@ -14,7 +14,8 @@ from mxpreflight.facts import Facts, cgroup
 from mxpreflight.facts.libraries import Libraries
 from mxpreflight.facts.memory import Memory
 from mxpreflight.launch.needs import Needs, Pool
-from mxpreflight.text import GIB, MIB, listed, plural, size
+from mxpreflight.messages import listed, plural, size
+from mxpreflight.text import GIB, MIB
 
 SLOWEST = 100 * MIB  # a second; mlock was measured at 5 to 17 times that
 PROCESS_MEMORY, CONTEXT_MEMORY = 16 * MIB, GIB // 2  # allowed for each rank before it pins anything

@@ -13,8 +13,9 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.modules import Modules
 from mxpreflight.launch.needs import Needs, Transport
 from mxpreflight.launch.network.rdma_use import RdmaUse
+from mxpreflight.messages import size
 from mxpreflight.request import Request
-from mxpreflight.text import MIB, size
+from mxpreflight.text import MIB
 
 TRANSFER_SIZE = MIB
 NO_UCX = "NIXL has no UCX plugin"  # the NIXL probe's record of that

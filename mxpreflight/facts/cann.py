@@ -1,7 +1,6 @@
 """Ascend's software stack: the CANN toolkit in the image, and the driver's files from the host."""
 
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts, fact
@@ -11,6 +10,7 @@ from mxpreflight.facts.libraries import Libraries
 from mxpreflight.facts.vendors.ascend import DRIVER, DRIVER_MOUNT, HOME, Ascend, is_950
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 
 HAL = "libascend_hal.so"
 TOOLKIT_LIBRARIES = ("libascendcl.so", "libhccl.so")

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
+from mxpreflight.records import NamedTuple
 
 ROOT = "/sys/fs/cgroup"
 # The files of each controller's limit and use: under v2, then under v1.

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
@@ -13,6 +12,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.vendors.nvidia import Nvidia, kernel_driver
 from mxpreflight.host import Host, files
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
 COMPAT_SWITCH, COMPAT_PATH = "VLLM_ENABLE_CUDA_COMPATIBILITY", "VLLM_CUDA_COMPATIBILITY_PATH"

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, ask_python, files, which
 from mxpreflight.invocation import COMPUTED, Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
 # Imports nothing, so it costs one bare start. Only the interpreter knows what its .pth files add.

@@ -1,11 +1,10 @@
 """The faults in the kernel's log."""
 
-from typing import NamedTuple
-
 from mxpreflight.data import Tables
 from mxpreflight.errors import Skip
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, kmsg, system
+from mxpreflight.records import NamedTuple
 
 # A table is loaded only when a record holds one of its markers. A healthy machine's log holds none.
 MARKERS = {

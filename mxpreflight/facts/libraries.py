@@ -4,12 +4,12 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, elf, files, system
 from mxpreflight.invocation import COMPUTED, Invocation
+from mxpreflight.records import NamedTuple
 
 # Whatever runs Python has these, and following them would only cost time.
 C_RUNTIME = ("libc.so", "libm.so", "libdl.so", "librt.so", "libpthread.so", "libutil.so", "ld-linux", "libgcc_s.so")

@@ -1,12 +1,12 @@
 """The limits that the server will run under."""
 
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import cgroup, fact
 from mxpreflight.host import Host, files
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 
 CAP_IPC_LOCK = 14
 

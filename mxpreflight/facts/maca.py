@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
@@ -13,6 +12,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.vendors.metax import MetaX
 from mxpreflight.host import Host, sources
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
 USUAL_PATH = "/opt/maca"

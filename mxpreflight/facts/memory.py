@@ -1,13 +1,13 @@
 """Host memory, and how much of it this container can have."""
 
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import cgroup, fact
 from mxpreflight.facts.limits import Limits
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.text import KIB, MIB
 

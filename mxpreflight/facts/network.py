@@ -1,11 +1,11 @@
 """This container's network interfaces and TCP listeners."""
 
 import sys
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, network
+from mxpreflight.records import NamedTuple
 
 
 class Interface(NamedTuple):

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import re
-from typing import NamedTuple
 
 from mxpreflight import witnesses
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.facts.interpreter import Interpreter
 from mxpreflight.host import Host, distributions, files, sources
+from mxpreflight.records import NamedTuple
 
 
 def canonical(name: str) -> str:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, files, rdma
+from mxpreflight.records import NamedTuple
 
 DEVICES = "/sys/class/infiniband"
 VERBS = "/sys/class/infiniband_verbs"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
@@ -10,6 +9,7 @@ from mxpreflight.facts.interpreter import Interpreter
 from mxpreflight.facts.packages import Packages, canonical
 from mxpreflight.host import Host, lists, sources
 from mxpreflight.invocation import Environment, Invocation
+from mxpreflight.records import NamedTuple
 
 STRING = r"""["']([\w.+-]+)["']"""
 KEY = rf"{STRING}\s*:"

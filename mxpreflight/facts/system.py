@@ -1,10 +1,10 @@
 """What kind of machine and container this is, as far as can be seen from inside."""
 
 import re
-from typing import NamedTuple
 
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, system
+from mxpreflight.records import NamedTuple
 
 DMI = "/sys/class/dmi/id"
 HYPERVISORS = ("KVM", "QEMU", "VMware", "Xen", "VirtualBox", "Virtual Machine", "OpenStack", "Bochs")

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.data import Row, Tables
 from mxpreflight.errors import Skip, Unknown
@@ -13,6 +13,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.variables import SERVICE_ADDRESS, VariableNames, installed_text, names_in
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Trouble

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from typing import NamedTuple
 
 from mxpreflight.data import Row, Tables
 from mxpreflight.errors import Skip, Unknown
@@ -10,6 +9,7 @@ from mxpreflight.facts import Facts, fact, spelling
 from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.shelf import Passage, Shelf
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 
 SERVICE_LINK = r"_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_(ADDR|PORT|PROTO))?$"  # set by Kubernetes
 SERVICE_ADDRESS = ("tcp://", "udp://", "sctp://")

@@ -11,11 +11,12 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import children, files, readers
 from mxpreflight.host.readers import Question
+from mxpreflight.records import NamedTuple
 
 if TYPE_CHECKING:
     from mxpreflight.host.overlay import Overlay

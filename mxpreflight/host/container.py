@@ -1,7 +1,9 @@
 """A container that does not exist yet, as a `docker run` line, a Compose file or a manifest describes it."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from mxpreflight.records import NamedTuple
 
 Form = Literal["run", "compose", "pod"]
 Sharing = Literal["own", "host", "none", "other"]  # whose namespace it has; `other` is one that is not seen here

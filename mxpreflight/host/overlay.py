@@ -1,7 +1,9 @@
 """Changes that are tried on a launch whose script or manifest stays as it is."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from mxpreflight.records import NamedTuple
 
 
 class ChangedServer(NamedTuple):

@@ -4,7 +4,9 @@ import importlib
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from mxpreflight.records import NamedTuple
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import UsageError
 from mxpreflight.host import Host, processes
 from mxpreflight.invocation import engines, servers
+from mxpreflight.records import NamedTuple
 
 
 class RunningServer(NamedTuple):

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.deadline import Deadline
 from mxpreflight.facts import Facts
@@ -14,6 +14,7 @@ from mxpreflight.inspection.progress import Diagnosis, Expected, diagnose
 from mxpreflight.inspection.samples import Watch
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Needs
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage, Report
 from mxpreflight.request import Request
 from mxpreflight.run import runner, servers

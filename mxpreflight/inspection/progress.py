@@ -5,14 +5,15 @@ import re
 import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.findings import Finding, ok, skip
 from mxpreflight.host.children import describe_exit
 from mxpreflight.inspection import rules, stacks
 from mxpreflight.inspection.samples import Socket, Watch, Watched
 from mxpreflight.launch.layout import Layout
-from mxpreflight.text import listed, plural, size
+from mxpreflight.messages import listed, plural, size
+from mxpreflight.records import NamedTuple
 
 Condition = Literal["serving", "working", "stalled", "stuck", "ended", "unknown"]
 

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Unknown
@@ -13,6 +13,7 @@ from mxpreflight.inspection import stacks
 from mxpreflight.inspection.discovery import is_titled
 from mxpreflight.inspection.stacks import Phase, Stack, StackFrame
 from mxpreflight.invocation import engines
+from mxpreflight.records import NamedTuple
 
 Counters = Mapping[str, Any]  # of one process, as `processes.tree` gives them
 Socket = Mapping[str, Any]

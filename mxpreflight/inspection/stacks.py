@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.invocation import engines
-from mxpreflight.text import listed
+from mxpreflight.messages import listed
+from mxpreflight.records import NamedTuple
 
 Phase = Literal["idle", "joining", "collective", "device", "compiling", "downloading", "loading", "importing", "step"]
 

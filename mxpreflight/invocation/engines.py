@@ -4,9 +4,9 @@ import functools
 import importlib
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import mxpreflight
+from mxpreflight.records import NamedTuple
 
 
 class EngineKind(NamedTuple):

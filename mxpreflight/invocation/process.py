@@ -3,11 +3,11 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
 from mxpreflight.invocation.resolved import COMPUTED, Aspect
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 MAX_WRAPPERS = 16

@@ -1,10 +1,11 @@
 """A command with its wrappers peeled off."""
 
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation import engines
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 # Stands in a word or a variable for a part that only a shell could compute. No real argument can hold it.

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation.process import base_name
 from mxpreflight.invocation.servers import is_python, python_target
+from mxpreflight.records import NamedTuple
 
 
 class RouterKind(NamedTuple):

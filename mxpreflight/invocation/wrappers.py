@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.host import system
 from mxpreflight.invocation.process import (
@@ -21,6 +20,7 @@ from mxpreflight.invocation.process import (
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.invocation.script_files import SHELLS
 from mxpreflight.invocation.servers import is_python, python_target, recognise
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 Options = list[tuple[str, str]]

@@ -1,7 +1,6 @@
 """How the launch will spend each card's memory."""
 
 import math
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
@@ -20,6 +19,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.placement import Placement
+from mxpreflight.records import NamedTuple
 
 
 class Budget(NamedTuple):

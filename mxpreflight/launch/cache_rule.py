@@ -1,7 +1,8 @@
 """How an engine lays out its KV cache, and what else it takes from a card."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from mxpreflight.records import NamedTuple
 
 
 class Estimate(NamedTuple):

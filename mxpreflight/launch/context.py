@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import witnesses
 from mxpreflight.errors import Skip, Unknown
@@ -16,6 +16,7 @@ from mxpreflight.launch.documents import in_locale
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Endpoint, Need
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
 Loader = Callable[[Host, str], Any]

@@ -1,7 +1,8 @@
 """How an engine is asked to validate a launch."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from mxpreflight.records import NamedTuple
 
 
 class DryRun(NamedTuple):

@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
@@ -21,6 +20,7 @@ from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.launch.outline import Speller
 from mxpreflight.launch.sizes import Resize, Sizer
 from mxpreflight.launch.startup.site import StartParts
+from mxpreflight.records import NamedTuple
 
 
 def _no_memory_rule(context: Context, card_total: int) -> MemoryRule:

@@ -2,14 +2,15 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import provided_in
 from mxpreflight.findings import Change, Finding
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.sizes import Resize
-from mxpreflight.text import plural
+from mxpreflight.messages import plural
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 from mxpreflight.unworkable import Unworkable
 from mxpreflight.verdicts import worded

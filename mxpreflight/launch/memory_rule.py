@@ -1,12 +1,13 @@
 """How an engine takes a card's memory."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.launch.cache_rule import CacheRule
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB
 
 # What becomes of a share of the total when others hold a part of the card.

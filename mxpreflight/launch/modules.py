@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight import witnesses
 from mxpreflight.errors import Unknown
@@ -15,6 +14,7 @@ from mxpreflight.facts.torch_libraries import LOADED_BY_THEN, preloaded, torch_c
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.needs import Import, Needs
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded

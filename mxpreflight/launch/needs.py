@@ -1,9 +1,10 @@
 """The types of a launch's needs."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.facts import provided_in
 from mxpreflight.findings import Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 Backing = Literal["memory", "shm", "huge-pages"]  # ordinary memory, a file in /dev/shm, or reserved huge pages

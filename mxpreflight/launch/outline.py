@@ -1,10 +1,10 @@
 """A launch that is still to be written, and what an engine needs in order to write it."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.sizes import Sizes
+from mxpreflight.records import NamedTuple
 
 
 class Outline(NamedTuple):

@@ -1,10 +1,9 @@
 """Which of this container's cards the launch will take."""
 
-from typing import NamedTuple
-
 from mxpreflight.facts import fact
 from mxpreflight.facts.cards import Card, Visible
 from mxpreflight.launch.layout import Layout
+from mxpreflight.records import NamedTuple
 
 
 class Placement(NamedTuple):

@@ -1,10 +1,10 @@
 """Parallel sizes, how an engine writes them, and a change to them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mxpreflight.facts import provided_in
 from mxpreflight.findings import Change
+from mxpreflight.records import NamedTuple
 
 
 class Sizes(NamedTuple):

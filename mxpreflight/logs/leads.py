@@ -3,12 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from mxpreflight.logs import lines
 from mxpreflight.logs.course import Course
 from mxpreflight.logs.matcher import Matcher, is_minor
 from mxpreflight.logs.tracebacks import RAISED, ErrorChain, Raise
+from mxpreflight.records import NamedTuple
 
 MOST_CHAINS = 256
 LAST_LINES = 5

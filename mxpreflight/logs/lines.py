@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 
 REACH = 2000  # bytes either side of a match that count as its line

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from mxpreflight.data import Row
 from mxpreflight.logs.signatures import ROLES, Signature
+from mxpreflight.records import NamedTuple
 
 TRACEBACK = b"Traceback (most recent call last)"
 

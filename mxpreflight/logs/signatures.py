@@ -1,10 +1,11 @@
 """A row of the signature table, and how one line is judged against it."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.data import Row
 from mxpreflight.findings import Status
+from mxpreflight.records import NamedTuple
 
 ROLES = ("cause", "general", "symptom", "echo", "stop", "phase")  # on one line, each gives way to those before it
 REQUIRED = ("id", "match", "message", "source", "example")

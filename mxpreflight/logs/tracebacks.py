@@ -3,10 +3,10 @@
 import collections
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from mxpreflight.logs import lines
 from mxpreflight.logs.matcher import PROMPT, TRACEBACK, is_minor
+from mxpreflight.records import NamedTuple
 
 HEADER = TRACEBACK.decode()
 SHOWN_LINES = 10

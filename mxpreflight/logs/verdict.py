@@ -1,7 +1,6 @@
 """From sightings to findings: one for each cause, in the order in which to read them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.findings import Finding, Status
 from mxpreflight.logs import leads
@@ -10,7 +9,8 @@ from mxpreflight.logs.lines import Quoter, excerpt, plain
 from mxpreflight.logs.matcher import Matcher
 from mxpreflight.logs.scan import Scan, Sighting
 from mxpreflight.logs.signatures import Signature
-from mxpreflight.text import listed, plural
+from mxpreflight.messages import listed, plural
+from mxpreflight.records import NamedTuple
 
 MOST_FOLDED = 4
 STATUSES = ("fail", "warn", "pass")

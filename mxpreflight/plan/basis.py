@@ -4,7 +4,6 @@ import importlib
 import math
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown, UsageError
 from mxpreflight.facts import Facts
@@ -25,6 +24,7 @@ from mxpreflight.launch.sizing.search import USUAL_SHARE, Hardware, Workload
 from mxpreflight.plan import rules
 from mxpreflight.plan.cards import FreeCards
 from mxpreflight.plan.layouts import Layouts
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Report
 from mxpreflight.run.examination import Examination
 from mxpreflight.run.plugins import Plugins

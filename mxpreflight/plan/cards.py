@@ -1,10 +1,10 @@
 """The cards that a plan may take, and the variables that give them to the server."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.facts import Facts
 from mxpreflight.facts.cards import Card, Cards, Vendor, Visible
+from mxpreflight.records import NamedTuple
 
 
 class FreeCards(NamedTuple):

@@ -3,7 +3,6 @@
 import functools
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.findings import Change
 from mxpreflight.host import Host
@@ -17,6 +16,7 @@ from mxpreflight.plan.basis import Start
 from mxpreflight.plan.cards import FreeCards
 from mxpreflight.plan.fabric import Fabric, free_port
 from mxpreflight.plan.layouts import Candidate
+from mxpreflight.records import NamedTuple
 from mxpreflight.suggestion.arguments import Arguments
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import Facts
@@ -15,6 +14,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.peers import OUTSIDE
 from mxpreflight.launch.network.verbs import Verbs
+from mxpreflight.records import NamedTuple
 
 GLOO = "GLOO_SOCKET_IFNAME"
 HCCL_ADDRESS = "HCCL_IF_IP"

@@ -3,15 +3,15 @@
 import bisect
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.launch.capacity.cache import cache_of
 from mxpreflight.launch.capacity.room import working_memory
 from mxpreflight.launch.sizes import Sizes
 from mxpreflight.launch.sizing import search, splits
 from mxpreflight.launch.sizing.search import Fit, Hardware, Workload
+from mxpreflight.messages import fill
 from mxpreflight.plan import rules
-from mxpreflight.templates import fill
+from mxpreflight.records import NamedTuple
 
 AS_MUCH = 0.95  # of the most cache; within this, the plainer sizes win
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mxpreflight.findings import Finding
 from mxpreflight.invocation.engines import EngineKind
+from mxpreflight.messages import fill
 from mxpreflight.plan.basis import Wish
 from mxpreflight.plan.commands import Writer
 from mxpreflight.plan.vetting import TRUST
 from mxpreflight.reports.planned import Plan
-from mxpreflight.templates import fill
 
 SPEED = "A plan fits and has passed the checks. It does not predict speed."
 SHORTENED = "The model takes {most} tokens. A plan's length is what its cache safely holds; --length asks for more."

@@ -1,11 +1,11 @@
 """Checking a candidate, making the changes that its findings ask for, and checking it again."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.findings import Change, Finding
 from mxpreflight.plan.basis import Examiner
 from mxpreflight.plan.commands import Writer
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Report
 from mxpreflight.suggestion.arguments import Impossible
 

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from mxpreflight.messages import Message, translated
 from mxpreflight.redaction import named, unnamed
 from mxpreflight.redaction.masks import revealed
 from mxpreflight.redaction.names import is_secret
@@ -36,6 +37,7 @@ class Redactor:
     def __init__(self, env: Mapping[str, str] | None = None, *commands: Sequence[str]) -> None:
         self._known: set[str] = set()
         self._distinctive: list[str] = []
+        self._cleaned: dict[tuple[str, bool], tuple[str, dict[str, str]]] = {}  # a report repeats itself
         found: list[str] = []
         for words in commands:
             found += self._secrets_in(_joined(words))
@@ -103,15 +105,30 @@ class Redactor:
         # A message may show a value as JSON or Python would write it.
         forms = {form for value in self._known for form in (value, json.dumps(value)[1:-1], ascii(value)[1:-1])}
         self._distinctive = sorted(filter(_is_distinctive, forms))
+        self._cleaned = {}
 
     def _clean(self, text: str, *, prose: bool) -> str:
-        text = revealed(text)
+        if (text, prose) not in self._cleaned:
+            self._cleaned[text, prose] = self._without_secrets(revealed(text), prose=prose)
+        cleaned, masks = self._cleaned[text, prose]
+        if cleaned == text:
+            return text
+        if isinstance(text, Message):
+            return Message(cleaned, lambda language: _masked_alike(translated(text, language), masks) or cleaned)
+        return cleaned
+
+    def _without_secrets(self, text: str, *, prose: bool) -> tuple[str, dict[str, str]]:
+        """The text, and the mask of each secret that it held."""
+        masks: dict[str, str] = {}
         for _ in range(4):  # what is left around a mask can read as a further secret
-            cleaned = _masked(text, reversed(self._spans(text, prose=prose)))
+            spans = self._spans(text, prose=prose)
+            cleaned = _masked(text, reversed(spans))
             if cleaned == text:
                 break
+            found = {text[span.start : span.end]: span.mask for span in spans if span.start < span.end}
+            masks |= {secret: found[secret] for secret in sorted(found, key=len, reverse=True)}
             text = cleaned
-        return text
+        return text, masks
 
     def _spans(self, text: str, *, prose: bool) -> list[Extent]:
         """Every secret, last first, with those that overlap made one."""
@@ -168,6 +185,16 @@ def _masked(text: str, spans: Iterable[Extent]) -> str:
             pieces += [text[done : span.start], span.mask]
             done = span.end
     return revealed("".join([*pieces, text[done:]]))  # a mask after a computed part reads as a snapshot's
+
+
+def _masked_alike(translation: str, masks: Mapping[str, str]) -> str | None:
+    """Secrets are found in the English, for which the patterns are made. None where one is not found again."""
+    translation = revealed(translation)
+    for secret, mask in masks.items():
+        if secret not in translation:
+            return None
+        translation = translation.replace(secret, mask)
+    return revealed(translation)
 
 
 def map_strings(change: Callable[[str], str], value: Any) -> Any:

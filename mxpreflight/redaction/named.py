@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import values
 from mxpreflight.redaction.names import is_secret
 from mxpreflight.redaction.values import MASK, SCRIPT, WORD, Extent

@@ -5,7 +5,8 @@ The texts here are *plain*: see `plain`. A command is one text, with WORD or SCR
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from mxpreflight.records import NamedTuple
 
 MASK = "REDACTED"  # a plain word, so that YAML, JSON, URLs and shell scripts still parse
 WORD, SCRIPT = "\x1f", "\x1e"  # both are white space to a regular expression

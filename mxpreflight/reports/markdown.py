@@ -7,6 +7,7 @@ from typing import Any
 
 from mxpreflight import __version__
 from mxpreflight.findings import Finding
+from mxpreflight.messages import size
 from mxpreflight.reports import plans, suggestions
 from mxpreflight.reports.commands import command_lines
 from mxpreflight.reports.container import gathered_flags
@@ -25,7 +26,6 @@ from mxpreflight.reports.wording import (
     tally,
     verdict,
 )
-from mxpreflight.text import size
 
 FILL_IN = "**please fill in**"
 CONTAINER_NAMES = {"kubernetes": "Kubernetes", "docker": "Docker", "podman": "Podman", "apptainer": "Apptainer"}

@@ -1,7 +1,8 @@
 """The plans of a report."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 
 

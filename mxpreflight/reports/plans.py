@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 
+from mxpreflight.messages import plural
 from mxpreflight.reports.commands import WIDTH, command_lines
 from mxpreflight.reports.planned import Plan, Plans
 from mxpreflight.reports.wording import printable
-from mxpreflight.text import plural
 
 AIMS = {"fewest-cards": "the fewest cards", "most-cache": "the most cache"}
 

@@ -1,10 +1,12 @@
 """The report that every command yields, and its JSON form."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from mxpreflight import __version__
 from mxpreflight.findings import STATUSES, Change, Finding, Status
+from mxpreflight.messages import ENGLISH, translated
+from mxpreflight.records import NamedTuple
 
 if TYPE_CHECKING:
     from mxpreflight.reports.planned import Plans
@@ -62,6 +64,7 @@ class Report(NamedTuple):
     coverage: Coverage | None = None  # a log has none
     suggestion: Suggestion | None = None
     planned: "Plans | None" = None
+    language: str = ENGLISH  # in which it is shown
 
     @property
     def status(self) -> Status:
@@ -83,6 +86,7 @@ class Report(NamedTuple):
             "schema_version": SCHEMA_VERSION,
             "mxpreflight": __version__,
             "command": self.command,
+            **({"language": self.language} if self.language != ENGLISH else {}),
             "host": self.host,
             "status": self.status,
             "go": self.go,
@@ -91,11 +95,11 @@ class Report(NamedTuple):
             **(self.planned.document() if self.planned else {}),
             "summary": self.summary,
             "facts": self.facts,
-            "findings": [_entry(finding) for finding in self.findings],
+            "findings": [_entry(finding, self.language) for finding in self.findings],
         }
 
 
-def _entry(finding: Finding) -> dict[str, Any]:
+def _entry(finding: Finding, language: str) -> dict[str, Any]:
     entry = {name: getattr(finding, name) for name in ("check", "rule", "subject", "status", "message", "fix")}
     extras: dict[str, Any] = {
         "docker_flags": list(finding.flags),
@@ -103,7 +107,11 @@ def _entry(finding: Finding) -> dict[str, Any]:
         "error": finding.error,
     }
     extras |= {"doubt": finding.doubt, "place": finding.place, "changes": [_fields(each) for each in finding.changes]}
-    return entry | {name: value for name, value in extras.items() if value}
+    entry |= {name: value for name, value in extras.items() if value}
+    if language != ENGLISH:  # the English stays, so that nodes compare whatever their language
+        english = {name: entry[name] for name in ("message", "fix", "doubt") if entry.get(name)}
+        entry |= {name: translated(text, language) for name, text in english.items()} | {"english": english}
+    return entry
 
 
 def _fields(change: Change | Edit) -> dict[str, Any]:

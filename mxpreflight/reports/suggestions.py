@@ -4,11 +4,11 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from mxpreflight.messages import listed
 from mxpreflight.redaction import MASK
 from mxpreflight.reports.commands import WIDTH, command_lines, quoted
 from mxpreflight.reports.report import Edit, Suggestion
 from mxpreflight.reports.wording import printable
-from mxpreflight.text import listed
 
 BOLD, MARKED, PLAIN = "\x1b[1m", "\x1b[1;32m", "\x1b[0m"
 

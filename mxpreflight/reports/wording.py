@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mxpreflight.findings import STATUSES, Finding
+from mxpreflight.messages import listed, plural, size
 from mxpreflight.reports.report import Coverage, Report
-from mxpreflight.text import listed, plural, size
 
 PROBLEMS = ("fail", "warn", "unknown")
 

@@ -5,12 +5,14 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
+from mxpreflight.messages import listed
+from mxpreflight.records import NamedTuple
 from mxpreflight.rules import subjects
 from mxpreflight.rules.subjects import Form
-from mxpreflight.text import listed, numbers
+from mxpreflight.text import numbers
 
 ORDERS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
 # Each verb, and the form in which it wants a value. A longer one comes before its own beginning.

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import witnesses
 from mxpreflight.data import Row, Tables, parts, shipped
@@ -13,10 +13,12 @@ from mxpreflight.facts.cards import Vendor
 from mxpreflight.facts.packages import Packages
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Aspect, Invocation, engines
+from mxpreflight.messages import size
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK, is_secret
 from mxpreflight.rules import conditions, subjects
 from mxpreflight.rules.subjects import Form
-from mxpreflight.text import numbers, size
+from mxpreflight.text import numbers
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import Rule
 from mxpreflight.witnesses import Witness

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts
@@ -21,6 +21,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
+from mxpreflight.records import NamedTuple
 from mxpreflight.rules import hybrid
 
 # What a verb wants of a flag, which can be read in several ways.

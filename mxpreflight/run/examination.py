@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import Tables
 from mxpreflight.deadline import Deadline
@@ -15,6 +14,8 @@ from mxpreflight.findings import Finding, skip
 from mxpreflight.host import Host, in_background, system
 from mxpreflight.invocation import Invocation, resolve
 from mxpreflight.invocation.servers import others
+from mxpreflight.messages import listed
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor, map_strings
 from mxpreflight.reports.container import with_fix
 from mxpreflight.reports.report import Coverage, Report
@@ -23,7 +24,6 @@ from mxpreflight.request import Request
 from mxpreflight.run import coverage, runner, second_look, servers
 from mxpreflight.run.plugins import Plugins
 from mxpreflight.run.selection import Filter, in_report_order
-from mxpreflight.text import listed
 
 NOT_FOLLOWED = "the command was not followed, because a folder or a file that it names did not answer in time"
 

@@ -5,7 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import mxpreflight
 from mxpreflight.errors import Unknown
@@ -15,6 +15,7 @@ from mxpreflight.host.container import Container
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.invocation.containers import images, reading, run_line, tool_position
 from mxpreflight.invocation.containers.options import GivenOption
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage
 from mxpreflight.request import Request
 from mxpreflight.run.selection import Filter

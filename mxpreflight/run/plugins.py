@@ -7,12 +7,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.data import Row, Tables
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding, unknown
+from mxpreflight.records import NamedTuple
 from mxpreflight.run import registry
 from mxpreflight.run.site_rows import read_rows
 from mxpreflight.trouble import Rejected

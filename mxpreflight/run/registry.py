@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from mxpreflight.facts import wants
 from mxpreflight.findings import Finding
 from mxpreflight.invocation import Aspect
+from mxpreflight.records import NamedTuple
 
 Judge = Callable[..., Iterable[Finding]]
 T = TypeVar("T")

@@ -4,13 +4,13 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, explain_os_error
 from mxpreflight.findings import STATUSES, Change, Finding, doubted, skip, unknown
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 from mxpreflight.run import cached_copy, grounds, safe_changes
 from mxpreflight.run.registry import Check
 from mxpreflight.run.selection import Filter

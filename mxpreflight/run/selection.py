@@ -1,11 +1,11 @@
 """--only and --ignore."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from mxpreflight import verdicts
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.run import registry
 from mxpreflight.run.plugins import Plugins, load_built_in
 from mxpreflight.run.registry import Check

@@ -10,11 +10,11 @@ from mxpreflight.facts import Facts, wants
 from mxpreflight.findings import Finding
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import listed
 from mxpreflight.request import Request
 from mxpreflight.run import runner
 from mxpreflight.run.registry import Check
 from mxpreflight.run.selection import Filter
-from mxpreflight.text import listed
 
 MOST_SERVERS = 64
 TOO_MANY = f"the command starts more than {MOST_SERVERS} servers, and only that many were examined"

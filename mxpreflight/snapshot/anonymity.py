@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from mxpreflight.host.replay import Exchange
+from mxpreflight.messages import Message, in_every_language
 from mxpreflight.redaction import map_strings
 from mxpreflight.snapshot import identities
 from mxpreflight.snapshot.file import Snapshot
@@ -24,8 +25,8 @@ def anonymized_report(report: T, found: Identities) -> T:
 
 
 def _in_report(value: Any, stand_ins: StandIns) -> Any:
-    if type(value) is str:
-        return stand_ins.text(value)
+    if type(value) in (str, Message):
+        return in_every_language(stand_ins.text, value)
     if hasattr(value, "_fields"):
         theirs = [name for name in value._fields if name not in OUR_OWN_FIELDS]
         return value._replace(**{name: _in_report(getattr(value, name), stand_ins) for name in theirs})

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import __version__
 from mxpreflight.errors import UsageError
 from mxpreflight.host import readers
 from mxpreflight.host.readers import Reader
 from mxpreflight.host.replay import Exchange
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.snapshot import shapes
 

@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from mxpreflight.records import NamedTuple
 from mxpreflight.snapshot import addresses
 from mxpreflight.snapshot.file import Snapshot
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.findings import Change
 from mxpreflight.launch.flags.scan import flag_of
@@ -11,6 +10,7 @@ from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Flag, Grammar
 from mxpreflight.launch.flags.typos import PLAIN
 from mxpreflight.launch.flags.word_troubles import TRUTHS
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Edit
 from mxpreflight.suggestion import json_keys
 

@@ -8,10 +8,10 @@ from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.needs import Needs
+from mxpreflight.messages import plural, size
 from mxpreflight.suggestion.drafts import ServerDraft, key_of
 from mxpreflight.suggestion.places import server_name
 from mxpreflight.suggestion.revision import Revision
-from mxpreflight.text import plural, size
 
 
 def given_up(revision: Revision, latest: Sequence[Facts]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import Facts
@@ -12,6 +11,7 @@ from mxpreflight.host.container import Container
 from mxpreflight.host.overlay import ChangedServer
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.flags.settings import Flags
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.reports.report import Edit
 from mxpreflight.suggestion.arguments import Arguments, Impossible

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
+from mxpreflight.records import NamedTuple
 from mxpreflight.suggestion.drafts import ServerDraft
 
 _WORD = r"""(?:[^\s'"\\;&|<>()`$]|\\[^\n]|'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^)]*\)|\$|`[^`]*`)+"""

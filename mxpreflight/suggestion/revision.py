@@ -1,7 +1,6 @@
 """The whole launch with the changes so far, and the words or the overlay that carry them out."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import Tables
 from mxpreflight.facts import Facts, card_queries
@@ -10,6 +9,7 @@ from mxpreflight.host import Host
 from mxpreflight.host.container import Container
 from mxpreflight.host.overlay import Overlay
 from mxpreflight.invocation import Invocation, resolve
+from mxpreflight.records import NamedTuple
 from mxpreflight.suggestion import container_options, typed_words
 from mxpreflight.suggestion.arguments import Impossible
 from mxpreflight.suggestion.drafts import Key, ServerDraft, container_of, key_of

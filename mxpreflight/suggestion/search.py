@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.facts import Facts
 from mxpreflight.findings import Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.reports import secrets
 from mxpreflight.reports.report import FAIL_ON, Report, Suggestion
 from mxpreflight.run import dispatch

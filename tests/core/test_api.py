@@ -31,7 +31,7 @@ FIELDS = {
     "SharedMemory": "total free writable",
     "Startup": "kernels demands platforms compilers folders downloads",
 }
-OTHERS = "check fact Findings ok warn fail unknown skip Unknown Skip Trouble size plural listed numbers MIB GIB"
+OTHERS = "check fact Findings ok warn fail unknown skip Unknown Skip Trouble size plural say listed numbers MIB GIB"
 
 
 def test_the_api_is_what_was_promised():

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from mxpreflight.cli.options import parse
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import size
 from mxpreflight.request import Request
-from mxpreflight.text import numbers, parse_size, size
+from mxpreflight.text import numbers, parse_size
 from support import GIB, cli
 
 

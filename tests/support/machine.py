@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mxpreflight.cli.options import parse
 from mxpreflight.cli.rounds import examine, with_suggestion
+from support import prose
 from support.cards import WithCards
 from support.host import FakeHost, outcome
 from support.network import WithNetwork
@@ -139,7 +140,9 @@ class Machine(WithCards, WithNetwork):
 
     def examine(self, launch="", options="--no-probes", host=None):
         parsed = parse([*shlex.split(options), "--", *shlex.split(launch)], {})
-        return examine(parsed, host or FakeHost(self), parsed.operands, parsed.request)
+        examined = examine(parsed, host or FakeHost(self), parsed.operands, parsed.request)
+        prose.note(examined.report)
+        return examined
 
     def suggest(self, launch, options="--no-probes", host=None):
         """The report as the commands give it: after a no-go, with the launch that works where one is found."""

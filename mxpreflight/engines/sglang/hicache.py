@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.engines.sglang import mooncake_store
 from mxpreflight.errors import Unknown
@@ -14,6 +13,7 @@ from mxpreflight.launch.documents import load_json, load_json_file, load_yaml
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Mirrored, Need, Pool, in_doubt
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
 STORAGE_IMPORTS = {

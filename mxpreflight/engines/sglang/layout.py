@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.findings import Change
@@ -19,6 +18,7 @@ from mxpreflight.launch.layout import (
     uneven_nodes,
 )
 from mxpreflight.launch.model.config import Model
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 SIZES = ("tp-size", "pp-size", "dp-size", "nnodes", "attn-dp-size", "attn-cp-size", "gpu-id-step")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from mxpreflight.data import Row, Tables
 from mxpreflight.engines.vllm import offloading, ports
@@ -14,6 +13,7 @@ from mxpreflight.launch.context import Context, endpoint, guarded, truthy
 from mxpreflight.launch.installed import Installed
 from mxpreflight.launch.installed.names import Names
 from mxpreflight.launch.needs import Feature, Import, Need, Transport, in_doubt
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Rejected, Trouble
 

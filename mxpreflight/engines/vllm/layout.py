@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.facts.cards import Vendor, Visible
 from mxpreflight.findings import Change
@@ -20,6 +19,7 @@ from mxpreflight.launch.layout import (
 )
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Endpoint
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 SIZES = (

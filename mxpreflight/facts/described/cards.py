@@ -1,7 +1,6 @@
 """A described container's share of this host's cards."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import Tables
 from mxpreflight.errors import Unknown, Unseen
@@ -13,6 +12,7 @@ from mxpreflight.host import Host
 from mxpreflight.host.container import CardRequest
 from mxpreflight.host.described import ON_NODE, Described
 from mxpreflight.invocation import resolve
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
 from mxpreflight.unworkable import Unworkable

@@ -4,9 +4,9 @@ Two lines describe one chip. Cells are found by the bars between them, because t
 """
 
 import re
-from typing import NamedTuple
 
 from mxpreflight.facts.vendors.records import CardProcess
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import MIB
 
 ADDRESS = r"[0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}\.[0-7]"

@@ -4,9 +4,10 @@
 fields beside them hold as troubles.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.findings import Finding
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded
 

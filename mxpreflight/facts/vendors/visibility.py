@@ -1,9 +1,9 @@
 """CUDA's rule for a variable that chooses cards: the list ends at its first bad entry."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.facts.vendors.records import Card, Visible
+from mxpreflight.records import NamedTuple
 
 
 class CardChoice(NamedTuple):

@@ -2,10 +2,10 @@
 
 import errno
 import os
-from typing import NamedTuple
 
 from mxpreflight.host import Host, manifests
 from mxpreflight.host.container import Container, Mount
+from mxpreflight.records import NamedTuple
 
 MOST_LINKS = 40  # as in Linux
 

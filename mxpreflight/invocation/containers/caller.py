@@ -3,12 +3,12 @@
 import errno
 import os
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK
 from mxpreflight.redaction.masks import HIDDEN
 from mxpreflight.trouble import Rejected, Trouble

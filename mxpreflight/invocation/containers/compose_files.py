@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import manifests
@@ -12,6 +11,7 @@ from mxpreflight.invocation.containers.interpolation import interpolated
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.records import NamedTuple
 
 MOST_FILES = 64
 MOST_EXTENDS = 16

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import shipped
 from mxpreflight.errors import Unknown
 from mxpreflight.host.container import Container
 from mxpreflight.invocation import engines, servers
 from mxpreflight.invocation.process import base_name, shown
+from mxpreflight.records import NamedTuple
 
 _REFERENCE = r"(?:[\w.:\[\]-]+/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
 _TRANSPORT = r"(?:docker|docker-archive|docker-daemon|oci|oci-archive|dir|containers-storage|ipfs):.+"

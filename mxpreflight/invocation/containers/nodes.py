@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation.containers.caller import refusal
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import nearest
 from mxpreflight.trouble import Rejected
 

@@ -1,9 +1,9 @@
 """Options as Go's pflag reads them, which Docker, podman, nerdctl, Compose and kubectl all use."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation.containers.caller import refusal
+from mxpreflight.records import NamedTuple
 
 
 class GivenOption(NamedTuple):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from mxpreflight.host.container import CardRequest, Container, Mount, Sharing
 from mxpreflight.invocation.containers import values
@@ -11,6 +10,7 @@ from mxpreflight.invocation.containers.caller import refusal
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import MAX_EXPANDED, shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.records import NamedTuple
 
 # The fields of core/v1 Container.
 KEYS = (

@@ -1,7 +1,6 @@
 """From the steps of a command to the containers that they describe."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host, system
@@ -12,6 +11,7 @@ from mxpreflight.invocation.containers.options import GivenOption, UnknownOption
 from mxpreflight.invocation.process import base_name, shown
 from mxpreflight.invocation.resolved import COMPUTED, Invocation
 from mxpreflight.invocation.written import WithWritten
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
 EVERY_TOOL_REFUSES = ("no-file", "not-yaml", "no-device", "variable-demanded")

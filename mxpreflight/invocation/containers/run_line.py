@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import which
@@ -12,6 +11,7 @@ from mxpreflight.invocation.containers.caller import Caller, refusal
 from mxpreflight.invocation.containers.options import GivenOption, OptionTable, UnknownOption
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import nearest
 
 HELP_SECONDS = 2

@@ -2,7 +2,6 @@
 
 import abc
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation.process import Failed, Trail, Unreadable, base_name
 from mxpreflight.invocation.resolved import COMPUTED
@@ -12,6 +11,7 @@ from mxpreflight.invocation.shell.parser import DECLARATIONS
 from mxpreflight.invocation.shell.scanner import as_assignment
 from mxpreflight.invocation.shell.state import Paths, ShellEnd, State, Variable, verdict
 from mxpreflight.invocation.shell.syntax import Node, Simple, Word, literal, mentions
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 SPECIAL = (":", ".", "eval", "export", "readonly", "set", "shift", "unset", "source")

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation.process import Limits, Loose, Process, Trail, Unreadable, shown
 from mxpreflight.invocation.resolved import COMPUTED, SEARCH_PATHS
 from mxpreflight.invocation.shell.syntax import Dialect, Function
+from mxpreflight.records import NamedTuple
 
 ANY_WORDS = (Loose(COMPUTED),)
 BLANKS = " \t\n"

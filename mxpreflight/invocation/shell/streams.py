@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.host import scripts
 from mxpreflight.invocation import effects, script_files
@@ -12,6 +11,7 @@ from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.invocation.shell.expansion import Expander
 from mxpreflight.invocation.shell.state import State
 from mxpreflight.invocation.shell.syntax import Computed, Redirection
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 NOWHERE = "/dev/null"

@@ -1,6 +1,8 @@
 """The shape of a shell script."""
 
-from typing import Literal, NamedTuple, Union
+from typing import Literal, Union
+
+from mxpreflight.records import NamedTuple
 
 Dialect = Literal["bash", "dash", "zsh", "other"]
 

@@ -3,11 +3,12 @@
 import contextlib
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.launch.context import Context, truthy
 from mxpreflight.launch.documents import load_yaml
+from mxpreflight.records import NamedTuple
 
 SIZE = "max_local_cpu_size"
 

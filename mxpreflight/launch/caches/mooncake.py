@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.launch.context import Context, endpoint, guarded
 from mxpreflight.launch.documents import load_json_file
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Endpoint, Feature, Need, Pool, Transport, in_doubt
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB
 from mxpreflight.trouble import Rejected, Trouble
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight import witnesses
 from mxpreflight.errors import Skip, Unknown
@@ -15,6 +15,7 @@ from mxpreflight.facts.vendors.nvidia import Nvidia
 from mxpreflight.host import Host, which
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.needs import Needs
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded

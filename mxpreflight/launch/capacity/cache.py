@@ -3,12 +3,12 @@
 import bisect
 import math
 from collections import Counter
-from typing import NamedTuple
 
 from mxpreflight.launch.cache_rule import Blocks, CacheRule, Estimate, Pools
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.families import MOST_LAYERS
 from mxpreflight.launch.model.layers import Layers, Store, layers
+from mxpreflight.records import NamedTuple
 
 LONGEST = 1 << 31
 LATENT_STEP = 128  # beside states, a block of latent attention is a multiple of this

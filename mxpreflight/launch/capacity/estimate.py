@@ -1,9 +1,8 @@
 """How many tokens and requests a launch's cache will hold."""
 
-from typing import NamedTuple
-
 from mxpreflight.launch.cache_rule import Estimate
 from mxpreflight.launch.capacity.cache import Cache
+from mxpreflight.records import NamedTuple
 
 
 class Capacity(NamedTuple):

@@ -13,7 +13,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
-from mxpreflight.text import size
+from mxpreflight.messages import size
 
 DTYPE_ALIASES = {"half": "float16", "float": "float32"}
 CACHE_ALIASES = {"bf16": "auto", "bfloat16": "auto", "float16": "auto", "fp8": "fp8_e4m3"}

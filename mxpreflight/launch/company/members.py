@@ -1,12 +1,13 @@
 """One server of a command, as the others see it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from mxpreflight.facts import Facts
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.company.handover import sharing_doubt
 from mxpreflight.launch.needs import Bind, Needs
+from mxpreflight.records import NamedTuple
 
 T = TypeVar("T")
 

@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.launch.company.terms import Handover, Relation, Term
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 RELATIONS: dict[Relation, Callable[[int, int], bool]] = {

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.invocation.routers import RouterKind, router_in
 from mxpreflight.launch.context import endpoint
 from mxpreflight.launch.needs import Bind
+from mxpreflight.records import NamedTuple
 
 URL_FLAGS = {"prefill": "prefill", "decode": "decode", "worker-urls": ""}  # with the role that each gives
 PROXY_ROLES = {"prefiller": "prefill", "decoder": "decode"}  # as in --prefiller-hosts and --prefiller-ports

@@ -1,7 +1,6 @@
 """Where a router's targets lead on this machine."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import Facts
@@ -12,6 +11,7 @@ from mxpreflight.launch.company.members import Member
 from mxpreflight.launch.company.routers import Router, Target
 from mxpreflight.launch.needs import Bind, Needs
 from mxpreflight.launch.network.sockets import ANY, Socket, sockets
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
 

@@ -1,7 +1,9 @@
 """The types of what prefill and decode must agree on, and their form in a report."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
+
+from mxpreflight.records import NamedTuple
 
 # What the decode server's value must be, against the prefill server's.
 Relation = Literal["equal", "multiple", "multiple-or-divisor", "at-most"]

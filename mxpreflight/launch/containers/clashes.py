@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.facts import Facts
 from mxpreflight.facts.network import listeners
@@ -13,6 +12,7 @@ from mxpreflight.launch.company.terms import Handover
 from mxpreflight.launch.containers.planned import Planned
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 EVERYWHERE = ("", "0.0.0.0", "::")

@@ -1,11 +1,10 @@
 """One described container, with the launch inside it."""
 
-from typing import NamedTuple
-
 from mxpreflight.facts import Facts
 from mxpreflight.host import Host
 from mxpreflight.host.container import Container
 from mxpreflight.invocation import Invocation
+from mxpreflight.records import NamedTuple
 
 
 class Planned(NamedTuple):

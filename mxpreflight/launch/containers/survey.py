@@ -1,7 +1,7 @@
 """The fact behind the checks of described containers. Its work is imported only where there are any."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mxpreflight.data import Tables
 from mxpreflight.errors import Skip
@@ -9,6 +9,7 @@ from mxpreflight.facts import fact
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
 from mxpreflight.invocation.containers import steps_of
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import explain_os_error
@@ -12,6 +12,7 @@ from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.documents import in_locale, load_yaml
 from mxpreflight.launch.flags.parser import ConfigHabits
 from mxpreflight.launch.flags.reading import Argument, Reading
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK
 from mxpreflight.trouble import Rejected, Trouble
 

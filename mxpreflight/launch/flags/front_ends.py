@@ -1,12 +1,12 @@
 """A front end takes its own flags from the command, and gives the rest to the engine's parser."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from mxpreflight.data import shipped
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.flags.settings import Flags
+from mxpreflight.records import NamedTuple
 
 
 class FrontEnd(NamedTuple):

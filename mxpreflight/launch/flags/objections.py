@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
@@ -14,6 +13,7 @@ from mxpreflight.launch.flags.parser import ParserSource
 from mxpreflight.launch.flags.reading import FlagTrouble, Problem
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import dotted
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 MOST_LOOKUPS = 32

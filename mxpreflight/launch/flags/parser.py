@@ -1,7 +1,8 @@
 """What an engine tells the shared code about its own parser."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from mxpreflight.records import NamedTuple
 
 
 class ParserSource(NamedTuple):

@@ -1,13 +1,14 @@
 """What reading a command line by one release's grammar yields."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.findings import Finding, Status
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.launch.flags.parser import EngineParser
 from mxpreflight.launch.flags.table import Flag, Grammar
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded

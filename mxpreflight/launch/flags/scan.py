@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.launch.flags import word_troubles
@@ -10,6 +9,7 @@ from mxpreflight.launch.flags.reading import Argument, Given, Reading
 from mxpreflight.launch.flags.table import Flag, Grammar
 from mxpreflight.launch.flags.typos import glued_flag, is_mangled_flag, resembles_secret_flag
 from mxpreflight.launch.flags.value_troubles import check_value
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
 

@@ -4,9 +4,10 @@ import functools
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight import data
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
 Release = tuple[int, ...]

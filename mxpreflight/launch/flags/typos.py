@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mxpreflight.launch.flags.reading import Reading
 from mxpreflight.launch.flags.table import Flag
+from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
 

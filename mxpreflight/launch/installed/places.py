@@ -1,9 +1,10 @@
 """The types in which an engine says where its lists are, and what a launch asks of them."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from mxpreflight.facts.shelf import Passage
+from mxpreflight.records import NamedTuple
 
 if TYPE_CHECKING:
     from mxpreflight.launch.context import Context

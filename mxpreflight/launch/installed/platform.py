@@ -1,11 +1,11 @@
 """The quantization methods that a vendor's platform plugin lets through."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts.shelf import Passage, Shelf
 from mxpreflight.launch.installed.places import Platform
+from mxpreflight.records import NamedTuple
 
 
 class Allowed(NamedTuple):

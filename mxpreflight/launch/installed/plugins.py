@@ -3,13 +3,13 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import explain_os_error
 from mxpreflight.facts.shelf import Shelf
 from mxpreflight.host import lists
 from mxpreflight.launch.context import Context
+from mxpreflight.records import NamedTuple
 
 IMPORTS = r"(?m)^ *(?:from ([A-Za-z_]\w*)[\w.]* import |import ([A-Za-z_]\w*)[\w.]*(?: as \w+)? *(?:$|[#,;]))"
 # A plugin imports these for its work, and none of them adds to an engine's lists.

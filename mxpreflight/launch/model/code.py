@@ -8,7 +8,6 @@ import contextlib
 import re
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts.packages import Packages
@@ -22,6 +21,7 @@ from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import locate
 from mxpreflight.launch.model.tokenizer import TokenizerFolder
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
 REFERENCE = r"(?:(?P<repository>\w[\w.-]*/\w[\w.-]*)--)?(?P<module>\w[\w-]{0,100})\.\w+"

@@ -1,7 +1,7 @@
 """The model, from its config.json and the launch's overrides."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
@@ -14,6 +14,7 @@ from mxpreflight.launch.model.layers import KV_HEADS, layers
 from mxpreflight.launch.model.lengths import Config
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import LengthRule, ModelUse
+from mxpreflight.records import NamedTuple
 
 TEXT_CONFIGS = ("thinker_config", "text_config", "llm_config", "language_config")
 # Families whose layers are all alike, and which both engines build just as config.json says.

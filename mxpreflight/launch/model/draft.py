@@ -1,7 +1,6 @@
 """The draft model of speculative decoding, examined as a model."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
@@ -13,6 +12,7 @@ from mxpreflight.launch.model.config import Model, described
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import left_to_settings
 from mxpreflight.launch.model.use import DraftUse, ModelUse, Source
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 

@@ -1,7 +1,6 @@
 """The model's folder, and what stops the engine there before it reads a weight."""
 
 import os
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
@@ -12,6 +11,7 @@ from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import Place, find
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 from mxpreflight.verdicts import worded
 

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from mxpreflight.data import Row
 from mxpreflight.launch.model.families import Kind, Uncounted, family, kinds, needed, nested
 from mxpreflight.launch.model.lengths import Config, whole
+from mxpreflight.records import NamedTuple
 
 KV_HEADS = ("n_head_kv", "num_kv_heads", "num_key_value_heads", "multi_query_group_num", "num_attention_groups")
 SCALED = 128  # elements of 8 bits that share one scale of 4 bytes

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unseen
 from mxpreflight.host import Host, files
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 # A GGUF file in a repository is named by its type of quantization, or by its own name.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Skip
 from mxpreflight.host import Host, sources
@@ -13,6 +13,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.lengths import whole
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse, Split
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 OF_NO_ENGINE = ("quant_config.json", "quantize_config.json")  # read only where a flag names the method

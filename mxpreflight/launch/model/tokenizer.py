@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
@@ -16,6 +16,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import Place, find, left_to_settings
 from mxpreflight.launch.model.use import ModelUse, Source, TokenizerUse
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Rejected, Trouble
 

@@ -1,11 +1,12 @@
 """What a launch says about its model."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import provided_in
 from mxpreflight.launch.context import Context
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 T = TypeVar("T")

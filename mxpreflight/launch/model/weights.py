@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import explain_os_error, fact
@@ -16,6 +16,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 INDEX = "model.safetensors.index.json"

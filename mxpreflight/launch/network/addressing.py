@@ -1,9 +1,9 @@
 """How an engine finds this node's own address, and how its nodes reach one another."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from mxpreflight.facts import provided_in
+from mxpreflight.records import NamedTuple
 
 
 class Addressing(NamedTuple):

@@ -1,7 +1,5 @@
 """GPUDirect RDMA: who will register GPU memory with an RDMA card, and the ways that this host offers."""
 
-from typing import NamedTuple
-
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
@@ -12,6 +10,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches.mooncake_build import MooncakePath
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.network import mooncake
+from mxpreflight.records import NamedTuple
 
 __all__ = ["GpuDirect", "MooncakePath", "PeerPath", "Registrants"]
 

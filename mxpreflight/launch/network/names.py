@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from mxpreflight.data import shipped
 from mxpreflight.errors import Unknown
@@ -12,6 +11,7 @@ from mxpreflight.host import Host, in_background
 from mxpreflight.launch.context import endpoint
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.needs import Endpoint
+from mxpreflight.records import NamedTuple
 
 MOST_NAMES = 16
 ANY_PORT = 1  # stands in for a port that is left out; only the name matters here

@@ -1,7 +1,5 @@
 """How the other nodes of a launch and this one will find each other. No host is contacted."""
 
-from typing import NamedTuple
-
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Cards, Visible
@@ -11,6 +9,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.network.span import Span
+from mxpreflight.records import NamedTuple
 
 OUTSIDE = ("8.8.8.8", "2001:4860:4860::8888")  # vLLM takes as its own the address from which it would reach these
 

@@ -1,7 +1,5 @@
 """Which libraries will use RDMA, on which ports and with which GID."""
 
-from typing import NamedTuple
-
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.rdma import Port, Rdma
@@ -11,6 +9,7 @@ from mxpreflight.launch.needs import Needs, Transport
 from mxpreflight.launch.network import collective, mooncake, selectors, ucx
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection
 from mxpreflight.launch.network.span import Span
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
 __all__ = ["RdmaUse", "Selection"]

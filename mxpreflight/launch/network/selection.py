@@ -1,7 +1,6 @@
 """A library's use of RDMA, and how its settings pick among the ports that are here."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts.rdma import Gid, Port, with_slot
@@ -9,6 +8,7 @@ from mxpreflight.host import Host
 from mxpreflight.invocation import Environment
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.selectors import Entry, Selector
+from mxpreflight.records import NamedTuple
 
 
 class Selection(NamedTuple):

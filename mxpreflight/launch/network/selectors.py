@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from typing import NamedTuple
+
+from mxpreflight.records import NamedTuple
 
 
 class Entry(NamedTuple):

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
@@ -11,6 +10,7 @@ from mxpreflight.host import Host, network, system
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.needs import Bind, Endpoint, Needs
 from mxpreflight.launch.network import names
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
 CAP_NET_BIND_SERVICE = 10

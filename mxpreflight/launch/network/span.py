@@ -1,13 +1,12 @@
 """Whether the launch reaches beyond this node."""
 
-from typing import NamedTuple
-
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.launch.placement import Placement
+from mxpreflight.records import NamedTuple
 
 
 class Span(NamedTuple):

@@ -1,11 +1,10 @@
 """NIXL's use of RDMA, which UCX's variables decide."""
 
-from typing import NamedTuple
-
 from mxpreflight.facts import Facts
 from mxpreflight.facts.network import Network
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection
+from mxpreflight.records import NamedTuple
 
 RDMA_PREFIXES = ("ib", "rc", "ud", "dc", "gga", "srd")  # of its RDMA transports and their aliases
 SHARED_MEMORY_ALIASES = {"sm", "shm", "mm"}

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
@@ -15,6 +15,7 @@ from mxpreflight.facts.vendors.base import node
 from mxpreflight.host import Host, Outcome, probe
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.network.rdma_use import RdmaUse
+from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.text import MIB
 from mxpreflight.trouble import Trouble

@@ -1,12 +1,12 @@
 """The cards that a launch could take in place of its own, or besides them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from mxpreflight.facts.cards import Card, Cards, Vendor, Visible
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Environment
 from mxpreflight.launch.sizing.search import Hardware
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import MIB
 
 NEARLY_IDLE = 256 * MIB

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import Facts, fact
@@ -22,6 +21,7 @@ from mxpreflight.launch.sizes import Resize, Sizer, Sizes
 from mxpreflight.launch.sizing import search, splits
 from mxpreflight.launch.sizing.choice import Chosen, Pickings
 from mxpreflight.launch.sizing.search import GOOD_LENGTH, Fit, Workload
+from mxpreflight.records import NamedTuple
 
 MOST_CARDS = 1024  # a launch of more is not searched
 LEAST_BLIND_SHARE = 0.5  # that is offered for weights of an unknown size

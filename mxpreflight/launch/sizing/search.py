@@ -3,7 +3,6 @@
 import bisect
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mxpreflight.launch.cache_rule import Estimate
 from mxpreflight.launch.capacity.cache import LONGEST, Cache, cache_of
@@ -12,6 +11,7 @@ from mxpreflight.launch.memory_rule import MemoryRule
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.sizes import Sizer, Sizes
 from mxpreflight.launch.sizing import splits
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB
 
 LEAST_WORKING_MEMORY = 2 * GIB  # with less than this beside the cache, model.fit warns

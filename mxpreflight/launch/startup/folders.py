@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxpreflight.findings import Change
 from mxpreflight.host import folders
@@ -11,6 +11,7 @@ from mxpreflight.launch.model.caches import hf_cache, hf_home, hf_repository
 from mxpreflight.launch.startup import flashinfer
 from mxpreflight.launch.startup.parts import CacheFolder
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.records import NamedTuple
 from mxpreflight.text import MIB
 from mxpreflight.trouble import Trouble
 

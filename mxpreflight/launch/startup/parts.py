@@ -1,7 +1,9 @@
 """The types in which an engine says what it loads, enforces and builds as it starts."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from mxpreflight.records import NamedTuple
 
 # "flashinfer" is its import, and "flashinfer-kernels" a call of a kernel that it has to build.
 Helper = Literal["triton", "inductor", "flashinfer", "flashinfer-kernels", "deep-gemm", "harmony"]

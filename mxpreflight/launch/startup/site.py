@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts.cards import Visible
@@ -19,6 +18,7 @@ from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import locate
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.startup.parts import CacheFolder, Demand, Helper, Kernels, PlatformChoice, Use
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 

@@ -1,7 +1,6 @@
 """The fact behind the checks of a start."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts, fact
@@ -9,6 +8,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.startup import compilers, demands, downloads, extras, folders, kernels, platforms
 from mxpreflight.launch.startup.site import Met, Seen, Site, StartParts
+from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 
