@@ -1,6 +1,8 @@
 """What a first start builds, writes and fetches."""
 
-from mxpreflight.api import Change, Findings, Rules, Startup, check, listed, ok, skip
+from mxpreflight.api import Change, Findings, Rules, Startup, check, ok, say
+
+from .surveys import concluded
 
 _NAMED = "{variable} names {named:shell}, which is no program here"
 _RENAME = "Unset {variable}, or set it to the path of one compiler, with no options"
@@ -58,10 +60,9 @@ def compilers(startup: Startup) -> Findings:
     Triton needs a C compiler and Python.h. FlashInfer needs nvcc, a C++ compiler and ninja, unless its kernels are
     installed ready-built, and DeepGEMM needs nvcc. It only warns where a cache may hold what would be built.
     """
-    survey = startup.compilers()
-    yield from compiler_rules.findings(survey.troubles)
-    if not survey.troubles:
-        yield ok(f"a first start finds {listed(survey.met)}") if survey.met else skip("no compiler is known to run")
+    yield from concluded(
+        compiler_rules, startup.compilers(), say("a first start finds {met:list}"), say("no compiler is known to run")
+    )
 
 
 folder_rules = Rules("launch.cache-folders")
@@ -96,19 +97,14 @@ def cache_folders(startup: Startup) -> Findings:
     Most are under HOME, which a pod's arbitrary user or a read-only root often cannot write. Nothing is written to
     find out. It only warns of a cache that is already filled, and where less than 100 MiB is free.
     """
-    survey = startup.folders()
-    yield from folder_rules.findings(survey.troubles)
-    if not survey.troubles:
-        yield ok(f"the server can write in {listed(survey.met)}")
+    met, troubles = startup.folders()
+    yield from folder_rules.findings(troubles) or [ok(say("the server can write in {met:list}", met=met))]
 
 
-def _while_offline(need: str) -> dict[str, str]:
-    return {
-        "": need + ", and {switch} suggests that this node is offline",
-        "no-network": need + ", and this container has no network",
-    }
-
-
+_SWITCHED_OFF = ", and {switch} suggests that this node is offline"
+_NO_NETWORK = ", and this container has no network"
+_VOCABULARY = "gpt-oss will download its vocabulary o200k_base.tiktoken"
+_CUBINS = "FlashInfer will download its fastest kernels for these cards"
 _SUPPLY = "Fetch {url} into a folder of this container, and set TIKTOKEN_ENCODINGS_BASE to that folder"
 download_rules = Rules("launch.downloads")
 download_rules.fail(
@@ -118,11 +114,11 @@ download_rules.fail(
     ground="installed",
 )
 download_rules.warn(
-    "vocabulary-offline", _while_offline("gpt-oss will download its vocabulary o200k_base.tiktoken"), fix=_SUPPLY
+    "vocabulary-offline", {"": _VOCABULARY + _SWITCHED_OFF, "no-network": _VOCABULARY + _NO_NETWORK}, fix=_SUPPLY
 )
 download_rules.warn(
     "cubins-offline",
-    _while_offline("FlashInfer will download its fastest kernels for these cards"),
+    {"": _CUBINS + _SWITCHED_OFF, "no-network": _CUBINS + _NO_NETWORK},
     fix="Run `pip install 'flashinfer-cubin=={version}'` in the image",
 )
 
@@ -134,8 +130,9 @@ def downloads(startup: Startup) -> Findings:
     gpt-oss fetches a vocabulary, and FlashInfer its kernels for Blackwell. No host is contacted: a node counts as
     offline under HF_HUB_OFFLINE or with no interface but loopback, unless it has a proxy.
     """
-    survey = startup.downloads()
-    yield from download_rules.findings(survey.troubles)
-    if not survey.troubles:
-        met = listed(survey.met)
-        yield ok(f"no download is needed for {met}") if met else skip("no download while offline is foreseen")
+    yield from concluded(
+        download_rules,
+        startup.downloads(),
+        say("no download is needed for {met:list}"),
+        say("no download while offline is foreseen"),
+    )

@@ -6,7 +6,6 @@ from .installed_model import (
     FROM_COMMAND,
     NEWER,
     Declared,
-    declare_code_rules,
     judged,
     known_to_engine,
     missing_code,
@@ -14,7 +13,6 @@ from .installed_model import (
 )
 
 rules = Rules("model.architecture")
-declare_code_rules(rules)
 rules.fail(
     "unlisted",
     {

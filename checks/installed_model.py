@@ -68,20 +68,20 @@ def declared(model: Model, folder: ModelFolder, use: ModelUse) -> Declared:
     )
 
 
-def declare_code_rules(rules: Rules) -> None:
-    """The two ways in which code that comes with a model is not loaded."""
-    rules.fail(
-        "not-trusted",
-        "{needed} exists only in the model's own code, which is not run without --trust-remote-code",
-        fix="Read the Python files in {folder}, then add --trust-remote-code",
-        ground="installed",
-    )
-    rules.fail(
-        "code-missing",
-        "`auto_map` names {reference}, but {folder} lacks {files:list}",
-        fix="Copy every .py file of the original model into {folder}; quantizers and trainers often leave them out",
-        ground="installed",
-    )
+# The two ways in which code that comes with a model is not loaded.
+code_rules = Rules("model.type", "model.architecture", "model.tokenizer-class")
+code_rules.fail(
+    "not-trusted",
+    "{needed} exists only in the model's own code, which is not run without --trust-remote-code",
+    fix="Read the Python files in {folder}, then add --trust-remote-code",
+    ground="installed",
+)
+code_rules.fail(
+    "code-missing",
+    "`auto_map` names {reference}, but {folder} lacks {files:list}",
+    fix="Copy every .py file of the original model into {folder}; quantizers and trainers often leave them out",
+    ground="installed",
+)
 
 
 def missing_code(installed: Installed, folder: str, reference: str) -> Trouble | None:
@@ -103,7 +103,6 @@ def judged(rules: Rules, trouble: Trouble, found: Declared) -> Finding:
 
 
 rules = Rules("model.type")
-declare_code_rules(rules)
 rules.fail(
     "unlisted",
     {

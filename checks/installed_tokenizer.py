@@ -14,12 +14,11 @@ from mxpreflight.api import (
     ok,
 )
 
-from .installed_model import FROM_COMMAND, Declared, declare_code_rules, known_to_engine, missing_code
+from .installed_model import FROM_COMMAND, Declared, known_to_engine, missing_code
 
 GENERIC = "TokenizersBackend"  # what transformers 5 writes for most models, and no earlier release has
 
 rules = Rules("model.tokenizer-class")
-declare_code_rules(rules)
 rules.fail(
     "unlisted",
     {

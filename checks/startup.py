@@ -1,6 +1,8 @@
 """Whether the installed engine can start at all."""
 
-from mxpreflight.api import Change, Findings, Rules, Startup, check, listed, ok, skip
+from mxpreflight.api import Change, Findings, Rules, Startup, check, say
+
+from .surveys import concluded
 
 # A fault of the driver, the SDK or torch also keeps the kernels from loading.
 BENEATH = (
@@ -65,10 +67,9 @@ def kernels(startup: Startup) -> Findings:
     torch's symbols that they need is looked up in the installed torch. Nothing is loaded. It only warns of a module
     that the server may do without.
     """
-    survey = startup.kernels()
-    yield from kernel_rules.findings(survey.troubles)
-    if not survey.troubles:
-        yield ok(f"the loader can load {listed(survey.met)}") if survey.met else skip("no known kernels are in use")
+    yield from concluded(
+        kernel_rules, startup.kernels(), say("the loader can load {met:list}"), say("no known kernels are in use")
+    )
 
 
 demand_rules = Rules("versions.enforced")
@@ -101,11 +102,12 @@ def enforced(startup: Startup) -> Findings:
     They are read from the installed files of the engine, transformers, pydantic, numba and FlashInfer. A pin that is
     only declared is no fault: vendors' images break many, and work.
     """
-    survey = startup.demands()
-    yield from demand_rules.findings(survey.troubles)
-    if not survey.troubles:
-        met = listed(survey.met)
-        yield ok(f"the requirements of {met} are met") if met else skip("no enforced requirement was found")
+    yield from concluded(
+        demand_rules,
+        startup.demands(),
+        say("the requirements of {met:list} are met"),
+        say("no enforced requirement was found"),
+    )
 
 
 extra_rules = Rules("modules.extras")
@@ -127,10 +129,9 @@ def extras(startup: Startup) -> Findings:
 
     They are those of a load format, bitsandbytes, vLLM's ModelScope, and hf_transfer for a download.
     """
-    survey = startup.extras()
-    yield from extra_rules.findings(survey.troubles)
-    if not survey.troubles:
-        yield ok(f"the launch finds {listed(survey.met)}") if survey.met else skip("no optional package is asked for")
+    yield from concluded(
+        extra_rules, startup.extras(), say("the launch finds {met:list}"), say("no optional package is asked for")
+    )
 
 
 platform_rules = Rules("modules.platform")
@@ -172,7 +173,9 @@ def platform(startup: Startup) -> Findings:
     Each plugin's entry point is parsed to see whether it always offers its platform. VLLM_PLUGINS, SGLANG_PLUGINS and
     SGLANG_PLATFORM count.
     """
-    survey = startup.platforms()
-    yield from platform_rules.findings(survey.troubles)
-    if not survey.troubles:
-        yield ok(f"the platform plugin is {survey.met[0]}") if survey.met else skip("no platform plugin is in use")
+    yield from concluded(
+        platform_rules,
+        startup.platforms(),
+        say("the platform plugin is {met:list}"),
+        say("no platform plugin is in use"),
+    )
