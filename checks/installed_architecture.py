@@ -1,6 +1,6 @@
 """Whether the installed engine implements the model, or can leave it to transformers."""
 
-from mxpreflight.api import Change, Finding, Findings, Flags, Installed, Rules, Skip, Trouble, check, ok, unknown
+from mxpreflight.api import Change, Finding, Findings, Flags, Installed, Rules, Skip, Trouble, check, ok, say, unknown
 
 from .installed_model import (
     FROM_COMMAND,
@@ -53,9 +53,9 @@ def architecture(found: Declared, flags: Flags, installed: Installed) -> Finding
     """
     names, mode = installed.names("architectures"), installed.fallback().mode
     if mode == "other":
-        raise Skip("the launch chooses an implementation of the model that is not the engine's")
+        raise Skip(say("the launch chooses an implementation of the model that is not the engine's"))
     if not found.architectures:
-        raise Skip("config.json names no architecture, so the engine goes by the model type")
+        raise Skip(say("config.json names no architecture, so the engine goes by the model type"))
     if mode != "always" and (own := _implemented(found, installed)):
         yield own
         return
@@ -72,7 +72,13 @@ def architecture(found: Declared, flags: Flags, installed: Installed) -> Finding
     elif retired := _retired(found, installed):
         yield _refused(found, installed, retired.but(doubt=outcome.doubt or names.doubt(name)))
     elif installed.quotes(installed.places.config_code, "configs", name):
-        yield unknown(f"{installed.title} does not list {name}, but may rename it as it reads the config")
+        yield unknown(
+            say(
+                "{engine} does not list {name}, but may rename it as it reads the config",
+                engine=installed.title,
+                name=name,
+            )
+        )
     else:
         yield _refused(found, installed, outcome.but(doubt=outcome.doubt or _doubt(found, installed, name)))
 
@@ -89,17 +95,24 @@ def _implemented(found: Declared, installed: Installed) -> Finding | None:
     for name in found.architectures:
         if origin := names.origin(name):
             if not installed.has("left_to_transformers", name):
-                return ok(f"{name} is supported by {origin}")
+                return ok(say("{name} is supported by {origin}", name=name, origin=origin))
             trouble = _no_auto_model(found, installed)
             if trouble and not names.added_by(name):
                 doubt = trouble.doubt or names.incomplete
                 return _refused(found, installed, trouble.but(architecture=name, doubt=doubt))
-            return ok(f"{name} is supported by {origin}, which leaves it to transformers")
+            return ok(say("{name} is supported by {origin}, which leaves it to transformers", name=name, origin=origin))
     for name in found.architectures:
         stems = [name.removesuffix(ending) for ending in endings if name.endswith(ending)]
         for other in (stem + ending for stem in stems[:1] for ending in endings):
             if origin := names.origin(other):
-                return ok(f"{name} is taken for {other}, which is supported by {origin}")
+                return ok(
+                    say(
+                        "{name} is taken for {other}, which is supported by {origin}",
+                        name=name,
+                        other=other,
+                        origin=origin,
+                    )
+                )
     return None
 
 
@@ -115,7 +128,7 @@ def _no_auto_model(found: Declared, installed: Installed) -> Trouble | None:
     code = installed.model_code
     if known_to_engine(found, installed) or code.transformers_names(config.rpartition(".")[2]):
         return None
-    doubt = "the model's code may register its class itself" if code.registers_a_model(found.folder) else None
+    doubt = say("the model's code may register its class itself") if code.registers_a_model(found.folder) else None
     return Trouble("no-auto-model", doubt=doubt)
 
 
@@ -126,11 +139,25 @@ def _fallen_back(found: Declared, flags: Flags, installed: Installed, name: str)
     if _in_transformers(found, installed):
         fitness = code.in_transformers(found.model_type or "", None if fallback.by_model_type else name)
     if fitness and _is_fit(fitness, installed):
-        return ok(f"{name} is left to {transformers}, on which {installed.title} falls back")
+        return ok(
+            say(
+                "{name} is left to {transformers}, on which {engine} falls back",
+                name=name,
+                transformers=transformers,
+                engine=installed.title,
+            )
+        )
     if fitness:
         return Trouble("unlisted", case="unfit", **newer(installed))
     if code.transformers_names(name):
-        unsure = unknown(f"{transformers} has {name}, but for another model type than {found.model_type}")
+        unsure = unknown(
+            say(
+                "{transformers} has {name}, but for another model type than {model_type}",
+                transformers=transformers,
+                name=name,
+                model_type=found.model_type,
+            )
+        )
         return _no_auto_model(found, installed) or unsure
     if any(key.startswith("AutoModel") and found.own_class(key) for key in found.auto_map):
         return _left_to_own_code(found, flags, installed, name)
@@ -150,13 +177,26 @@ def _left_to_own_code(found: Declared, flags: Flags, installed: Installed, name:
     if all(fitness and not _is_fit(fitness, installed) for fitness in fitnesses):
         return Trouble("unlisted", case="own-unfit", **newer(installed))
     if installed.fallback().needs_trust and not flags.switch("trust-remote-code"):
-        doubt = "older releases run that code unasked" if _in_transformers(found, installed) else None
+        doubt = say("older releases run that code unasked") if _in_transformers(found, installed) else None
         return Trouble("not-trusted", needed=name, doubt=doubt)
     if trouble := _no_auto_model(found, installed):
         return trouble
     if not any(fitnesses):
-        return unknown(f"{name} is left to {reference}, which is not defined in the model's folder")
-    return ok(f"{name} is left to the model's own {reference}, on which {installed.title} falls back")
+        return unknown(
+            say(
+                "{name} is left to {reference}, which is not defined in the model's folder",
+                name=name,
+                reference=reference,
+            )
+        )
+    return ok(
+        say(
+            "{name} is left to the model's own {reference}, on which {engine} falls back",
+            name=name,
+            reference=reference,
+            engine=installed.title,
+        )
+    )
 
 
 def _is_fit(fitness: str, installed: Installed) -> bool:
@@ -175,5 +215,5 @@ def _retired(found: Declared, installed: Installed) -> Trouble | None:
 def _doubt(found: Declared, installed: Installed, name: str) -> str | None:
     doubt = next(filter(None, map(installed.names("architectures").doubt, found.architectures)), None)
     if doubt is None and known_to_engine(found, installed):
-        return f"the engine's own config class for this model type may rename {name}"
+        return say("the engine's own config class for this model type may rename {name}", name=name)
     return doubt or installed.fallback().doubt

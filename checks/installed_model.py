@@ -16,6 +16,7 @@ from mxpreflight.api import (
     check,
     fact,
     ok,
+    say,
     unknown,
 )
 from mxpreflight.api.provisional import ModelFolder, ModelUse
@@ -52,7 +53,7 @@ def declared(model: Model, folder: ModelFolder, use: ModelUse) -> Declared:
         return str(value)[:100] if value else None
 
     if "speculators_config" in model.stored:
-        raise Unknown("the model is a speculator, and the verifier that is served in its place was not examined")
+        raise Unknown(say("the model is a speculator, and the verifier that is served in its place was not examined"))
     auto_map = model.stored.get("auto_map")
     inner = None if "text_config" in use.overrides else model.stored.get("text_config")
     return Declared(
@@ -98,7 +99,12 @@ def newer(installed: Installed) -> dict[str, Any]:
 def judged(rules: Rules, trouble: Trouble, found: Declared) -> Finding:
     """The trouble's finding, unless it rests on a config.json that the engine may not read."""
     if found.has_params:
-        return unknown(f"the engine may read {found.folder}/params.json in place of config.json, which it cannot load")
+        return unknown(
+            say(
+                "the engine may read {folder}/params.json in place of config.json, which it cannot load",
+                folder=found.folder,
+            )
+        )
     return rules.finding(trouble.but(doubt=trouble.doubt or found.doubt))
 
 
@@ -138,13 +144,16 @@ def model_type(found: Declared, flags: Flags, installed: Installed) -> Findings:
     ):
         yield judged(rules, trouble, found)
     elif origin := _origin(found, installed):
-        yield ok(f"the model type {found.overridden_type or found.model_type} is known to {origin}")
+        name = found.overridden_type or found.model_type
+        yield ok(say("the model type {name} is known to {origin}", name=name, origin=origin))
     elif trusted:
-        yield ok(f"the config is read by the model's own {reference}, which the launch trusts")
+        yield ok(say("the config is read by the model's own {reference}, which the launch trusts", reference=reference))
     elif found.model_type is None and (not reference or _known_by_architecture(found, installed)):
-        yield unknown("config.json names no model_type, so the engine would have to infer it")
+        yield unknown(say("config.json names no model_type, so the engine would have to infer it"))
     elif reference:
-        needed = f"the config class of the model type {found.model_type}" if found.model_type else "the config class"
+        needed = say("the config class")
+        if found.model_type:
+            needed = say("the config class of the model type {model_type}", model_type=found.model_type)
         doubt = _doubt(found, installed, found.model_type)
         trouble = Trouble("not-trusted", needed=needed, folder=found.folder, doubt=doubt)
         yield judged(rules, trouble, found)
@@ -173,7 +182,7 @@ def _known_by_architecture(found: Declared, installed: Installed) -> bool:
 
 def _doubt(found: Declared, installed: Installed, name: str | None) -> str | None:
     if found.overridden_type:
-        return "the launch overrides the model type"
+        return say("the launch overrides the model type")
     kinds = [kind for kind in ("model_types", "engine_model_types") if installed.keeps(kind)]
     return next(filter(None, (installed.names(kind).doubt(name or "?") for kind in kinds)), None)
 
@@ -187,7 +196,7 @@ def _config_code_missing(found: Declared, installed: Installed, reference: str) 
             return trouble
         return trouble.but(doubt=installed.names("engine_model_types").doubt(found.model_type or "?"))
     except (Skip, Unknown):
-        return trouble and trouble.but(doubt="the engine may have a config class of its own for this model type")
+        return trouble and trouble.but(doubt=say("the engine may have a config class of its own for this model type"))
 
 
 def _text_type_unlisted(found: Declared, installed: Installed) -> Trouble | None:
@@ -202,7 +211,7 @@ def _text_type_unlisted(found: Declared, installed: Installed) -> Trouble | None
     values = {"outer": outer, "model_type": name, "transformers": types.source}
     doubt = _doubt(found, installed, name)
     if doubt is None and installed.keeps("engine_model_types") and installed.names("engine_model_types").doubt(outer):
-        doubt = f"the engine may rewrite the config of {outer} as it reads it"
+        doubt = say("the engine may rewrite the config of {outer} as it reads it", outer=outer)
     return Trouble("unlisted", case="text", remedy="transformers", doubt=doubt, **values)
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mxpreflight.api import Change, Finding, Findings, Flags, Installed, Rules, Skip, Unknown, check, ok, unknown
+from mxpreflight.api import Change, Finding, Findings, Flags, Installed, Rules, Skip, Unknown, check, ok, say, unknown
 
 KINDS = ("tool_parsers", "reasoning_parsers", "load_formats")
 
@@ -57,7 +57,8 @@ def _judged(installed: Installed, kind: str) -> list[Finding]:
         return []
     listed = installed.names(kind)
     if origin := listed.origin(given.name):
-        return [ok(f"`{given.flag} {given.name}` is known to {origin}", subject=given.flag)]
+        known = say("`{flag} {name}` is known to {origin}", flag=given.flag, name=given.name, origin=origin)
+        return [ok(known, subject=given.flag)]
     nearest = listed.nearest(given.name)
     variant = "near" if nearest else ""
     values: dict[str, Any] = {

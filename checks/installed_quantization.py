@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mxpreflight.api import Change, Findings, Flags, Installed, Model, Placement, Rules, Skip, Trouble, check, ok
+from mxpreflight.api import Change, Findings, Flags, Installed, Model, Placement, Rules, Skip, Trouble, check, ok, say
 from mxpreflight.api.provisional import KnownIssues, ModelFolder
 
 from .installed_model import FROM_COMMAND
@@ -28,7 +28,7 @@ rules.fail(
 rules.fail(
     "platform",
     {
-        "": "{plugin} does not take {method} quantization, only {allowed:list 12}",
+        "": "{plugin} does not take {method} quantization, only {allowed:join , }",
         "switch": "{plugin} takes {method} quantization only where {variable} is set",
     },
     fix={
@@ -80,18 +80,20 @@ def quantization(
     method = _method(installed, model, folder)
     trouble = _unlisted(installed, method)
     if trouble is None and method.name not in names:
-        yield ok(f"{names.source} takes {method.name} for one of its own methods")
+        yield ok(say("{engine} takes {method} for one of its own methods", engine=names.source, method=method.name))
         return
     trouble = trouble or _refused_by_platform(installed, method, model)
     rows = [issue.id for issue in known.matches if issue.id in ROWS] if known else []
     if trouble and rows:
-        raise Skip(f"follows from known.{rows[0]}")
+        raise Skip(say("follows from {check}", check=f"known.{rows[0]}"))
     trouble = trouble or _deprecated(installed, method, flags) or _beyond_the_cards(installed, method, placement)
     if trouble:
         doubt = trouble.doubt or method.doubt
         yield rules.finding(trouble.but(method=shown(method.name), engine=names.source, doubt=doubt))
     else:
-        yield ok(f"{method.name} quantization is supported by {names.origin(method.name)}")
+        yield ok(
+            say("{method} quantization is supported by {origin}", method=method.name, origin=names.origin(method.name))
+        )
 
 
 def _method(installed: Installed, model: Model | None, folder: ModelFolder | None) -> Method:
@@ -101,7 +103,7 @@ def _method(installed: Installed, model: Model | None, folder: ModelFolder | Non
     if given:
         return Method(given.name, given.flag, _why_another(installed, given.name, model, folder))
     if stated in (None, "unnamed"):
-        raise Skip("neither the launch nor a config.json names a quantization method")
+        raise Skip(say("neither the launch nor a config.json names a quantization method"))
     return Method(str(stated), None, _why_another(installed, str(stated), model, folder))
 
 
@@ -116,13 +118,13 @@ def _why_another(installed: Installed, name: str, model: Model | None, folder: M
     if installed.asked("quantizations") and installed.keeps("quantization_choices"):
         return None  # its parser judges the flag before any model is read
     if model is None or folder is None:
-        return "the model was not read, and its own method may take the flag's place"
+        return say("the model was not read, and its own method may take the flag's place")
     if _stated(model) not in (None, name, *HEEDING_THE_FLAG):
-        return "the model's own method may take the flag's place"
+        return say("the model's own method may take the flag's place")
     if model.quantization and "producer" in model.config["quantization_config"]:
-        return "the engine may go by the `producer` in the model's quantization_config"
+        return say("the engine may go by the `producer` in the model's quantization_config")
     side_files = [each for each in installed.places.quantization_files if each in folder.files]
-    return f"the engine may go by {side_files[0]}" if side_files else folder.place.doubt
+    return say("the engine may go by {file}", file=side_files[0]) if side_files else folder.place.doubt
 
 
 def _unlisted(installed: Installed, method: Method) -> Trouble | None:
@@ -133,7 +135,7 @@ def _unlisted(installed: Installed, method: Method) -> Trouble | None:
     doubt = names.doubt(method.name)
     if method.flag is None:
         if doubt is None and installed.quotes(installed.places.config_code, "configs", method.name):
-            doubt = "the engine may convert it as it reads the config"
+            doubt = say("the engine may convert it as it reads the config")
         way = "file" if method.of_file else "config"
         return Trouble("unlisted", case=way, remedy=way, doubt=doubt)
     nearest = names.nearest(method.name)
@@ -150,10 +152,10 @@ def _refused_by_platform(installed: Installed, method: Method, model: Model | No
         return None
     doubt = allowed.doubt or names.incomplete
     if plugin := names.added_by(method.name):
-        doubt = f"{plugin} has a class for it, which may stand in for another method"
+        doubt = say("{plugin} has a class for it, which may stand in for another method", plugin=plugin)
     relatives = [other for other in sorted(allowed.methods) if other.startswith(f"{method.name}_")]
     if relatives:
-        doubt = f"the engine may take it for {relatives[0]}"
+        doubt = say("the engine may take it for {method}", method=relatives[0])
     trouble = Trouble("platform", doubt=doubt, plugin=allowed.source, allowed=sorted(allowed.methods))
     if variable := allowed.switched_off.get(method.name):
         return trouble.but(case="switch", remedy="switch", variable=variable)
@@ -176,7 +178,7 @@ def _beyond_the_cards(installed: Installed, method: Method, placement: Placement
     names, (has, card) = installed.names("quantizations"), min(cards)
     doubt = placement.doubt or names.incomplete
     if max(cards)[0] >= needed:
-        doubt = "the engine may look only at another of the cards"
+        doubt = say("the engine may look only at another of the cards")
     if plugin := names.added_by(method.name):
-        doubt = f"{plugin} brings its own class for it"
+        doubt = say("{plugin} brings its own class for it", plugin=plugin)
     return Trouble("capability", doubt=doubt, card=card, needed="{}.{}".format(*needed), has="{}.{}".format(*has))

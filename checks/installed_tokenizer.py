@@ -12,6 +12,7 @@ from mxpreflight.api import (
     Trouble,
     check,
     ok,
+    say,
 )
 
 from .installed_model import FROM_COMMAND, Declared, known_to_engine, missing_code
@@ -46,29 +47,30 @@ def tokenizer_class(
     """
     tokenizer = parts.tokenizer
     if tokenizer.trouble:
-        raise Skip("follows from model.tokenizer")
+        raise Skip(say("follows from model.tokenizer"))
     if tokenizer.by_mistral or tokenizer.use.loader == "other":
-        raise Skip("the launch may not load its tokenizer through transformers")
+        raise Skip(say("the launch may not load its tokenizer through transformers"))
     found = found._replace(doubt=tokenizer.doubt)  # it need not come from where the model does
     folder, name, reference = tokenizer.path, tokenizer.class_name, tokenizer.own_class
     if reference and flags.switch("trust-remote-code"):
         trouble = missing_code(installed, folder, reference)
-        yield _refused(trouble, found, installed) if trouble else ok(f"the tokenizer is the model's own {reference}")
+        own = say("the tokenizer is the model's own {reference}", reference=reference)
+        yield _refused(trouble, found, installed) if trouble else ok(own)
         return
     if not name:
-        raise Skip("tokenizer_config.json names no class, so transformers goes by the model type")
+        raise Skip(say("tokenizer_config.json names no class, so transformers goes by the model type"))
     stops = packages.witnessed("installed.unknown-tokenizer-class-stops")
     if stops and name == GENERIC and not installed.shelf.has_source("transformers"):
         values = {"name": name, "folder": folder, "transformers": installed.shelf.title("transformers")}
-        yield rules.finding(Trouble("unlisted", remedy="generic", doubt="its source could not be read", **values))
+        yield rules.finding(Trouble("unlisted", remedy="generic", doubt=say("its source could not be read"), **values))
         return
     classes, stem = installed.names("tokenizer_classes"), name.removesuffix("Fast")
     spellings = (name, f"{name}Fast") if stops else (name, stem, f"{stem}Fast")
     if origin := next(filter(None, map(classes.origin, spellings)), None):
-        yield ok(f"the tokenizer class {name} is in {origin}")
+        yield ok(say("the tokenizer class {name} is in {origin}", name=name, origin=origin))
     elif reference and (stops or not _type_has_a_tokenizer(found, installed)):
-        doubt = None if stops else "transformers may take its generic tokenizer in its place"
-        trouble = Trouble("not-trusted", needed=f"the tokenizer class {name}", folder=folder)
+        doubt = None if stops else say("transformers may take its generic tokenizer in its place")
+        trouble = Trouble("not-trusted", needed=say("the tokenizer class {name}", name=name), folder=folder)
         yield _refused(trouble.but(doubt=doubt or classes.doubt(name)), found, installed)
     elif stops:
         nearest = classes.nearest(name, cutoff=0.9)
@@ -78,7 +80,13 @@ def tokenizer_class(
             trouble.but(remedy=remedy, name=name, folder=folder, transformers=classes.source), found, installed
         )
     else:
-        yield ok(f"{classes.source} lacks the tokenizer class {name}, and takes its generic one in its place")
+        yield ok(
+            say(
+                "{transformers} lacks the tokenizer class {name}, and takes its generic one in its place",
+                transformers=classes.source,
+                name=name,
+            )
+        )
 
 
 def _type_has_a_tokenizer(found: Declared, installed: Installed) -> bool:
@@ -90,7 +98,7 @@ def _refused(trouble: Trouble, found: Declared, installed: Installed) -> Finding
     if not trouble.doubt and any(
         installed.quotes(installed.places.tokenizer_code, "tokenizers", each) for each in names
     ):
-        trouble = trouble.but(doubt="the engine may use a tokenizer of its own for this model")
+        trouble = trouble.but(doubt=say("the engine may use a tokenizer of its own for this model"))
     if not trouble.doubt and not installed.shelf.has_source(installed.engine):
-        trouble = trouble.but(doubt="the engine's source could not be read")
+        trouble = trouble.but(doubt=say("the engine's source could not be read"))
     return rules.finding(trouble.but(doubt=trouble.doubt or found.doubt))

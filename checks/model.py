@@ -14,8 +14,7 @@ from mxpreflight.api import (
     Unknown,
     check,
     ok,
-    plural,
-    size,
+    say,
 )
 from mxpreflight.api.provisional import ModelFolder, ModelUse, Weights
 
@@ -87,7 +86,7 @@ def folder(found: ModelFolder, invocation: Invocation) -> Findings:
     elif found.trouble:
         yield file_rules.finding(found.trouble)
     elif found.place.hub_id:
-        yield ok(f"{found.place.hub_id} is cached in {found.path}")
+        yield ok(say("{hub_id} is cached in {folder}", hub_id=found.place.hub_id, folder=found.path))
     else:
         yield ok(found.place.paths[0] if found.gguf else found.path)
 
@@ -157,7 +156,7 @@ def shards(weights: Weights) -> Findings:
     yield from shard_rules.findings(weights.troubles)
     if not weights.troubles:
         total = sum(shard.size or 0 for shard in weights.shards)
-        yield ok(f"{plural(len(weights.shards), 'shard')} whole, {size(total)}")
+        yield ok(say("{shards:plural shard} whole, {total:size}", shards=len(weights.shards), total=total))
 
 
 head_rules = Rules("model.heads")
@@ -213,15 +212,16 @@ def heads(model: Model, layout: Layout, use: ModelUse) -> Findings:
     ranks that share one.
     """
     if not model.heads:
-        raise Unknown("config.json gives no num_attention_heads")
+        raise Unknown(say("config.json gives no num_attention_heads"))
     if use.pads_heads:
-        raise Skip("the engine pads the heads until they divide")
+        raise Skip(say("the engine pads the heads until they divide"))
     ranks = layout.attention_tp
     if not model.divides(ranks):
         use.require("pads_heads")
         yield _undivided(model, layout, model.heads)
         return
-    yield _unsuited_decode_ranks(model, ranks, use) or ok(f"{model.heads} heads divide over {plural(ranks, 'rank')}")
+    divided = say("{heads} heads divide over {ranks:plural rank}", heads=model.heads, ranks=ranks)
+    yield _unsuited_decode_ranks(model, ranks, use) or ok(divided)
 
 
 TOO_LONG = Rules("model.length").fail(
@@ -247,21 +247,21 @@ def length(model: Model, use: ModelUse, found: ModelFolder, layout: Layout | Non
     """
     use.require("length")
     if not use.length or use.length < 0:
-        raise Skip("the launch sets no length that the engine would refuse")
+        raise Skip(say("the launch sets no length that the engine would refuse"))
     longest = model.longest(use.length_rule)
     if longest and use.length <= longest:
-        yield ok(f"{use.length} of {longest} tokens")
+        yield ok(say("{length} of {longest} tokens", length=use.length, longest=longest))
         return
     use.require("longer_allowed")
     if not use.longer_allowed:
-        raise Skip("the launch sets no length that the engine would refuse")
+        raise Skip(say("the launch sets no length that the engine would refuse"))
     if not longest:
-        raise Unknown("config.json does not state the model's maximum length in a form that mxpreflight knows")
+        raise Unknown(say("config.json does not state the model's maximum length in a form that mxpreflight knows"))
     scaled = model.scaling_covers(use.length)
     yield TOO_LONG(
         **_within(use, longest, layout, scaled),
         case="scaled" if scaled else "",
-        doubt="the engine may take the length from params.json" if found.two_formats else None,
+        doubt=say("the engine may take the length from params.json") if found.two_formats else None,
         flag=use.length_flag,
         length=use.length,
         longest=longest,

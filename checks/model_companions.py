@@ -1,6 +1,6 @@
 """The other models that a launch loads, which are its adapters and its draft, and the hub that they come from."""
 
-from mxpreflight.api import Change, Findings, ModelParts, Rules, check, ok
+from mxpreflight.api import Change, Findings, ModelParts, Rules, check, ok, say
 
 from .model_tokenizer import FROM_ANYWHERE
 
@@ -72,7 +72,9 @@ def adapters(parts: ModelParts) -> Findings:
 
     The engine finds out only after it has loaded the model's weights.
     """
-    yield from adapter_rules.findings(parts.troubles("adapters")) or [ok("each adapter is whole, and fits the launch")]
+    yield from adapter_rules.findings(parts.troubles("adapters")) or [
+        ok(say("each adapter is whole, and fits the launch"))
+    ]
 
 
 draft_rules = Rules("model.draft")
@@ -123,7 +125,7 @@ draft_rules.warn(
 @check("model.draft", after=("launch.arguments",), rests_on=FROM_ANYWHERE)
 def draft(parts: ModelParts) -> Findings:
     """Speculative decoding has the draft that its method needs, and the draft's config and shards are whole."""
-    yield from draft_rules.findings(parts.troubles("draft")) or [ok("speculative decoding has what it needs")]
+    yield from draft_rules.findings(parts.troubles("draft")) or [ok(say("speculative decoding has what it needs"))]
 
 
 hub_rules = Rules("model.hub")
@@ -167,4 +169,4 @@ def hub(parts: ModelParts) -> Findings:
 
     It is asked once for each, with the launch's token and proxy. Nothing is downloaded, and offline nothing is asked.
     """
-    yield from hub_rules.findings(parts.troubles("hub")) or [ok("the hub has what the launch will download")]
+    yield from hub_rules.findings(parts.troubles("hub")) or [ok(say("the hub has what the launch will download"))]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mxpreflight.api import GIB, Finding, Findings, Layout, Model, Rules, Skip, Unknown, check, ok, size
+from mxpreflight.api import GIB, Finding, Findings, Layout, Model, Rules, Skip, Unknown, check, ok, say
 from mxpreflight.api.provisional import Budget, ModelUse, Weights
 
 from .model import FROM_COMMAND
@@ -13,6 +13,10 @@ WORKING_MEMORY = 2 * GIB  # activations and graphs; an estimate, so it only ever
 _SHARE = "{usable:size} that {flag} {share:g} allows of {total:size}"
 _REQUEST = "one request of {tokens} tokens needs {request:size} of KV cache on each card, and "
 _FIXES = RESIZED | {"": "Use more cards, or cards with more memory"}
+_FIT = say("{weights:size} of weights fit in {usable:size} a card")
+_FIT_WITH_A_REQUEST = say(
+    "{weights:size} of weights and {request:size} for one request of {tokens} tokens fit in {usable:size} a card"
+)
 
 rules = Rules("model.fit")
 TOO_LARGE = rules.fail(
@@ -49,10 +53,12 @@ def fit(model: Model, weights: Weights, use: ModelUse, layout: Layout, budget: B
     """
     if budget.weights is None:
         if any(shard.kind for shard in weights.shards):
-            raise Skip("follows from model.shards")
-        raise Unknown("the launch keeps an unknown part of the weights off the cards, so their fit was not examined")
+            raise Skip(say("follows from model.shards"))
+        raise Unknown(
+            say("the launch keeps an unknown part of the weights off the cards, so their fit was not examined")
+        )
     if budget.crowded_out:
-        raise Skip("the weights would fit on free cards; see gpu.memory")
+        raise Skip(say("the weights would fit on free cards; see gpu.memory"))
     if budget.weights > budget.usable:
         yield _weights_too_large(layout, budget)
         return
@@ -63,8 +69,9 @@ def fit(model: Model, weights: Weights, use: ModelUse, layout: Layout, budget: B
     elif _room_for_cache(budget) < 0:
         yield LITTLE_LEFT(**_share(budget), **resized(layout), left=budget.cache)
     else:
-        one = f" and {size(request)} for one request of {tokens} tokens" if request else ""
-        yield ok(f"{size(budget.weights)} of weights{one} fit in {size(budget.usable)} a card")
+        template = _FIT_WITH_A_REQUEST if request else _FIT
+        sizes = {"weights": budget.weights, "request": request, "usable": budget.usable}
+        yield ok(say(template, tokens=tokens, **sizes))
 
 
 def _tokens(model: Model, use: ModelUse) -> int:
@@ -89,9 +96,9 @@ def _share(budget: Budget) -> dict[str, Any]:
 def _weights_too_large(layout: Layout, budget: Budget) -> Finding:
     doubt = None
     if budget.least_weights <= budget.usable:
-        doubt = "the engine may leave a part of them unloaded"
+        doubt = say("the engine may leave a part of them unloaded")
     elif budget.least_weights <= budget.most:
-        doubt = "the engine may take more of the card than that"
+        doubt = say("the engine may take more of the card than that")
     values = _share(budget) | resized(layout)
     return TOO_LARGE(**values, case="draft" if budget.with_draft else "", weights=budget.weights, doubt=doubt)
 
@@ -109,5 +116,5 @@ def _request_too_long(use: ModelUse, layout: Layout, budget: Budget, tokens: int
         tokens=tokens,
         request=request,
         left=left,
-        doubt=budget.token_doubt if request > at_most else "activations and graphs may leave just enough",
+        doubt=budget.token_doubt if request > at_most else say("activations and graphs may leave just enough"),
     )

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from mxpreflight.api import Change, Findings, Model, ModelParts, Rules, check, ok
+from mxpreflight.api import Change, Findings, Model, ModelParts, Rules, check, ok, say
 
 from .model import FILL_THE_CACHE, FROM_COMMAND
 
@@ -72,7 +72,7 @@ def tokenizer(parts: ModelParts) -> Findings:
     Its configs are parsed. A vocabulary can have tens of megabytes, so only its two ends are read: that finds Git LFS
     pointers, saved error pages and interrupted downloads.
     """
-    yield from tokenizer_rules.findings(parts.troubles("tokenizer")) or [ok("the tokenizer's files are there")]
+    yield from tokenizer_rules.findings(parts.troubles("tokenizer")) or [ok(say("the tokenizer's files are there"))]
 
 
 processor_rules = Rules("model.processor")
@@ -87,7 +87,7 @@ processor_rules.fail(
 @check("model.processor", after=("model.tokenizer",), rests_on=FROM_COMMAND)
 def processor(model: Model, parts: ModelParts) -> Findings:
     """A model that takes pictures has its processor's config. Trainers and quantizers often leave it out."""
-    yield from processor_rules.findings(parts.troubles("processor")) or [ok("the processor's config is there")]
+    yield from processor_rules.findings(parts.troubles("processor")) or [ok(say("the processor's config is there"))]
 
 
 template_rules = Rules("model.template")
@@ -114,7 +114,7 @@ def template(parts: ModelParts) -> Findings:
 
     The server's own Jinja parses it in a probe. The model's own template is parsed only under --deep.
     """
-    yield from template_rules.findings(parts.troubles("template")) or [ok("the launch has a chat template")]
+    yield from template_rules.findings(parts.troubles("template")) or [ok(say("the launch has a chat template"))]
 
 
 code_rules = Rules("model.code")
@@ -151,5 +151,5 @@ def code(model: Model, parts: ModelParts) -> Findings:
     Code that `auto_map` takes from another repository must be cached when downloads are switched off. Nothing is run.
     """
     yield from code_rules.findings(parts.troubles("code")) or [
-        ok("the model's own code needs no package that is absent")
+        ok(say("the model's own code needs no package that is absent"))
     ]

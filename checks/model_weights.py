@@ -1,6 +1,6 @@
 """Whether the weights are what the config and the launch take them for."""
 
-from mxpreflight.api import Change, Findings, Layout, Model, ModelParts, Rules, check, ok
+from mxpreflight.api import Change, Findings, Layout, Model, ModelParts, Rules, check, ok, say
 
 from .model import FROM_COMMAND
 from .resizing import RESIZED, resized
@@ -63,7 +63,7 @@ def quantization(model: Model, parts: ModelParts, layout: Layout | None) -> Find
         trouble.but(**resized(layout)) if layout and trouble.code in ("block", "group") else trouble
         for trouble in parts.troubles("quantization")
     )
-    yield from found or [ok("nothing in the quantization's settings conflicts with the launch")]
+    yield from found or [ok(say("nothing in the quantization's settings conflicts with the launch"))]
 
 
 dtype_rules = Rules("model.dtype")
@@ -93,7 +93,9 @@ dtype_rules.fail(
 @check("model.dtype", after=("model.quantization", "model.quantization-method"), rests_on=FROM_COMMAND)
 def dtype(parts: ModelParts) -> Findings:
     """NVIDIA's cards, and the kernels of the quantization method, take the type in which the launch computes."""
-    yield from dtype_rules.findings(parts.troubles("dtype")) or [ok("the cards and the kernels take the launch's type")]
+    yield from dtype_rules.findings(parts.troubles("dtype")) or [
+        ok(say("the cards and the kernels take the launch's type"))
+    ]
 
 
 shape_rules = Rules("model.shapes")
@@ -114,7 +116,9 @@ shape_rules.fail(
 @check("model.shapes", after=("model.shards",), rests_on=FROM_COMMAND)
 def shapes(model: Model, parts: ModelParts) -> Findings:
     """The sizes in config.json are those of the embedding and the first layer, for Llama, Mistral, Qwen2 and Qwen3."""
-    yield from shape_rules.findings(parts.troubles("shapes")) or [ok("the first shard has the sizes of config.json")]
+    yield from shape_rules.findings(parts.troubles("shapes")) or [
+        ok(say("the first shard has the sizes of config.json"))
+    ]
 
 
 format_rules = Rules("model.load-format")
@@ -129,4 +133,4 @@ format_rules.fail(
 @check("model.load-format", after=("model.shards", "launch.names"), rests_on=FROM_COMMAND)
 def load_format(parts: ModelParts) -> Findings:
     """The model's folder has the kind of weight file that --load-format asks for."""
-    yield from format_rules.findings(parts.troubles("load_format")) or [ok("the folder has that format's files")]
+    yield from format_rules.findings(parts.troubles("load_format")) or [ok(say("the folder has that format's files"))]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from mxpreflight.api import Finding, Findings, Invocation, Packages, Rules, check, listed, numbers, ok, skip
+from mxpreflight.api import Finding, Findings, Invocation, Packages, Rules, check, numbers, ok, say, skip
 from mxpreflight.api.provisional import CudaTorch, Vendor
 
 PUBLIC_BUILD = re.compile(r"\d+(\.\d+)*(\.post\d+)?(\+(cpu|cu\d+))?")
@@ -34,14 +34,15 @@ def siblings(packages: Packages, cuda_torch: CudaTorch | None) -> Findings:
     versions = {name: version for name in CUDA_DEPTH if (version := packages.version(name))}
     public = {name: version for name, version in versions.items() if PUBLIC_BUILD.fullmatch(version)}
     if not (torch and PUBLIC_BUILD.fullmatch(torch) and public):
-        yield skip("no public build of torch has a sibling here")
+        yield skip(say("no public build of torch has a sibling here"))
         return
     cuda = cuda_torch.cuda if cuda_torch else None
     found = [_other_torch(packages, name, torch) or _other_cuda(packages, name, cuda) for name in public]
     if any(found):
         yield from filter(None, found)
     else:
-        yield ok(f"torch {torch} goes with {listed(f'{name} {version}' for name, version in public.items())}")
+        titles = [f"{name} {version}" for name, version in public.items()]
+        yield ok(say("torch {torch} goes with {siblings:list}", torch=torch, siblings=titles))
 
 
 def _other_torch(packages: Packages, name: str, torch: str) -> Finding | None:
@@ -91,7 +92,7 @@ def owners(packages: Packages, invocation: Invocation, vendor: Vendor | None) ->
     so the sizes in their RECORD files are held against the files on the disk.
     """
     findings = [each for module in RIVALS for each in _of_module(packages, module, invocation, vendor)]
-    yield from findings or [skip("no two packages install one module of kernels")]
+    yield from findings or [skip(say("no two packages install one module of kernels"))]
 
 
 def _of_module(packages: Packages, module: str, invocation: Invocation, vendor: Vendor | None) -> Iterator[Finding]:
@@ -110,7 +111,13 @@ def _of_module(packages: Packages, module: str, invocation: Invocation, vendor: 
     wanted = _wanted(packages, titles, invocation, vendor)
     intact = {name: _is_intact(packages, name, records) for name in wanted}
     if whole := next((name for name in wanted if intact[name]), None):
-        yield ok(f"{listed(titles.values())} both install {module}, and its files are those of {whole}", subject=module)
+        message = say(
+            "{owners:list} both install {module}, and its files are those of {whole}",
+            owners=list(titles.values()),
+            module=module,
+            whole=whole,
+        )
+        yield ok(message, subject=module)
     else:
         case = "unrecorded" if None in intact.values() else ""
         seen = {"owners": list(titles.values()), "names": " ".join(titles), "wanted": titles[wanted[0]]}

@@ -6,10 +6,11 @@ from mxpreflight.launch.context import truthy
 from mxpreflight.launch.startup import demands
 from mxpreflight.launch.startup.parts import Demand, Kernels, PlatformChoice, Use
 from mxpreflight.launch.startup.site import Site, StartParts
+from mxpreflight.messages import say
 
 ASSERTION = r'\n +assert_pkg_version\(\s*"([\w-]+)",\s*"([\w.]+)"'
 KERNEL_PACKAGES = ("sglang-kernel", "sgl-kernel")
-MAY_CHOOSE_ANOTHER = "SGLang may choose another attention backend"
+MAY_CHOOSE_ANOTHER = say("SGLang may choose another attention backend")
 
 
 def _kernels(site: Site) -> Iterator[Kernels]:
@@ -19,7 +20,7 @@ def _kernels(site: Site) -> Iterator[Kernels]:
     folder = "sm90" if site.capability == (9, 0) else "sm100"
     doubt = site.context.doubt("startup.sglang-imports-its-kernels")
     if site.vendor == "metax":
-        doubt = "MetaX's port of SGLang may load its kernels in another way"
+        doubt = say("MetaX's port of SGLang may load its kernels in another way")
         yield Kernels("mcoplib", ("mcoplib.sgl_kernel",), doubt)
     yield Kernels(distribution, (f"sgl_kernel.{folder}.common_ops", "sgl_kernel.common_ops"), doubt)
 
@@ -46,7 +47,7 @@ def _attends_with_flashinfer(site: Site) -> Use | None:
 def _flashinfer(site: Site) -> Use:
     if site.flag("attention-backend") == "flashinfer" or site.context.witnessed("startup.sglang-imports-flashinfer"):
         return Use()
-    return Use("only some of SGLang's features import FlashInfer")
+    return Use(say("only some of SGLang's features import FlashInfer"))
 
 
 def _flashinfer_kernels(site: Site) -> Use | None:
@@ -57,7 +58,8 @@ def _flashinfer_kernels(site: Site) -> Use | None:
 def _triton(site: Site) -> Use | None:
     if site.vendor is None:
         return None
-    return Use("this backend may run no Triton kernel" if site.flag("attention-backend") == "torch_native" else None)
+    is_native = site.flag("attention-backend") == "torch_native"
+    return Use(say("this backend may run no Triton kernel") if is_native else None)
 
 
 def _deep_gemm(site: Site) -> Use | None:
@@ -80,7 +82,7 @@ STARTUP = StartParts(
         "flashinfer": _flashinfer,
         "flashinfer-kernels": _flashinfer_kernels,
         "deep-gemm": _deep_gemm,
-        "harmony": lambda site: Use("SGLang may start without its Responses API"),
+        "harmony": lambda site: Use(say("SGLang may start without its Responses API")),
     },
     defaults=_defaults,
     extras={

@@ -6,10 +6,11 @@ from mxpreflight.errors import Unknown
 from mxpreflight.launch.startup import demands
 from mxpreflight.launch.startup.parts import CacheFolder, Demand, Kernels, PlatformChoice, Use
 from mxpreflight.launch.startup.site import Site, StartParts
+from mxpreflight.messages import say
 from mxpreflight.text import numbers
 
 CUDA_MODULES = {"vllm._C": "startup.vllm-imports-c", "vllm._C_stable_libtorch": "startup.vllm-imports-stable-c"}
-CAUGHT = "the plugin catches the error, and fails only where it calls one of those kernels"
+CAUGHT = say("the plugin catches the error, and fails only where it calls one of those kernels")
 # They are compiled, and generate text, in every release.
 COMMON_MODELS = (
     "LlamaForCausalLM",
@@ -34,7 +35,7 @@ def _kernels(site: Site) -> Iterator[Kernels]:
     elif site.vendor == "ascend":
         yield Kernels("vllm-ascend", ("vllm_ascend.vllm_ascend_C",), CAUGHT)
     if site.vendor in ("nvidia", "metax") and site.packages.module("flash_attn"):
-        yield Kernels("flash-attn", ("flash_attn_2_cuda",), "only some models and backends import it")
+        yield Kernels("flash-attn", ("flash_attn_2_cuda",), say("only some models and backends import it"))
 
 
 def _demands(site: Site) -> Iterator[Demand]:
@@ -50,16 +51,16 @@ def _demands(site: Site) -> Iterator[Demand]:
         yield Demand("vllm", "transformers", bounds, doubt=site.worker_doubt)
     if witnessed("startup.vllm-runner-imports-ngram") and witnessed("startup.vllm-ngram-imports-numba"):
         certain = site.vendor == "nvidia" and not site.worker_doubt and "VLLM_USE_V1" not in site.env
-        yield from demands.of_numba(site, None if certain else "another model runner may not import numba")
+        yield from demands.of_numba(site, None if certain else say("another model runner may not import numba"))
 
 
 def _tokenizer_doubt(site: Site) -> str | None:
     flags = site.context.flags
     if any(map(flags.has, ("tokenizer-mode", "skip-tokenizer-init", "trust-remote-code"))) or flags.doubt:
-        return "the launch may not use a tokenizer of transformers"
+        return say("the launch may not use a tokenizer of transformers")
     if site.model is None or "mistral" in site.model.model_type or "mixtral" in site.model.model_type:
-        return "the model may bring a tokenizer of another kind"
-    return None if site.vendor == "nvidia" and not site.worker_doubt else "a plugin may patch that"
+        return say("the model may bring a tokenizer of another kind")
+    return None if site.vendor == "nvidia" and not site.worker_doubt else say("a plugin may patch that")
 
 
 def _compiles(site: Site) -> Use | None:
@@ -73,8 +74,8 @@ def _compiles(site: Site) -> Use | None:
     switches = [f"--{name}" for name in ("compilation-config", "optimization-level") if flags.has(name)]
     switches += [name for name in ("TORCH_COMPILE_DISABLE", "TORCHDYNAMO_DISABLE", "VLLM_USE_V1") if name in site.env]
     if switches:
-        return Use(f"{switches[0]} may switch compilation off")
-    return Use("vLLM does not compile every model" if site.vendor != "nvidia" or not _is_common(site) else None)
+        return Use(say("{setting} may switch compilation off", setting=switches[0]))
+    return Use(say("vLLM does not compile every model") if site.vendor != "nvidia" or not _is_common(site) else None)
 
 
 def _is_common(site: Site) -> bool:
@@ -86,7 +87,7 @@ def _triton(site: Site) -> Use | None:
         return None
     if site.vendor == "nvidia" and site.context.witnessed("startup.vllm-maps-slots-with-triton"):
         return Use()
-    return _compiles(site) or Use("under --enforce-eager, only some models and features run a Triton kernel")
+    return _compiles(site) or Use(say("under --enforce-eager, only some models and features run a Triton kernel"))
 
 
 def _inductor(site: Site) -> Use | None:
@@ -112,7 +113,7 @@ def _flashinfer(site: Site) -> Use:
     recent = site.capability is not None and site.capability >= (8, 0)
     if generates and recent and _samples_with_flashinfer(site) and not _does_without_nvcc(site):
         return Use()
-    return Use("only some of vLLM's features import FlashInfer")
+    return Use(say("only some of vLLM's features import FlashInfer"))
 
 
 def _does_without_nvcc(site: Site) -> bool:
@@ -141,7 +142,7 @@ def _harmony(site: Site) -> Use | None:
     if site.context.flags.has("headless"):
         return None
     at_start = site.context.witnessed("startup.vllm-loads-harmony-at-start")
-    return Use(None if at_start else "the server may start, and fail each chat request")
+    return Use(None if at_start else say("the server may start, and fail each chat request"))
 
 
 def _folders(site: Site) -> Iterator[CacheFolder]:

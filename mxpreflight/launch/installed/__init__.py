@@ -17,6 +17,7 @@ from mxpreflight.launch.installed.names import Names
 from mxpreflight.launch.installed.places import Asked, Fallback, Listing, Lists, Platform
 from mxpreflight.launch.installed.platform import Allowed, allowed_by
 from mxpreflight.launch.installed.plugins import PluginSource
+from mxpreflight.messages import say
 
 
 class Installed:
@@ -36,7 +37,8 @@ class Installed:
         if kind not in self._names:
             listing = self.places.listings.get(kind) or transformers.LISTINGS.get(kind)
             if listing is None:
-                raise Skip(f"mxpreflight knows of no list of {kind.replace('_', ' ')} in {self.engine}")
+                words = kind.replace("_", " ")
+                raise Skip(say("mxpreflight knows of no list of {kind} in {engine}", kind=words, engine=self.engine))
             self._names[kind] = Names(self.shelf, kind, listing, functools.partial(self._plugins, listing))
         return self._names[kind]
 
@@ -120,6 +122,6 @@ class Installed:
 @fact
 def installed(facts: Facts, invocation: Invocation) -> Installed:
     if invocation.kind is None:
-        raise Skip("no launch is named, so there is no engine whose lists to read")
+        raise Skip(say("no launch is named, so there is no engine whose lists to read"))
     places = importlib.import_module(invocation.kind.module).ENGINE.lists
     return Installed(facts, facts.get(Shelf), invocation.kind.name, places)

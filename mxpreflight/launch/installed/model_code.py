@@ -34,14 +34,15 @@ class ModelCode:
         """Of that class or, given None, of any for that listed model type. None where there is no such class."""
         root, folder = self._shelf.packages.module(transformers.PACKAGE), self._folder_of(model_type)
         files = [f"models/{folder}/modeling_*.py", f"models/deprecated/{folder}/modeling_*.py"]
-        return self._fitness(root, files, architecture, f"signs {folder}") if root else None
+        return self._fitness(root, files, architecture, f"signs {folder}") if root else None  # verbatim
 
     def looks_up_text_type(self, model_type: str, text_type: str) -> bool:
         """Whether the config class of that listed type looks this one up as it is, and does not rename it first."""
         root, folder = self._shelf.packages.module(transformers.PACKAGE), self._folder_of(model_type)
         files = (f"models/{folder}/configuration_*.py",)
-        looks_up = self._shelf.read(Passage(transformers.PACKAGE, files, TEXT_TYPE_LOOK_UP), f"text type {folder}")
-        return bool(looks_up) and not self._shelf.quotes(root, files, f"config {folder}", text_type)
+        passage = Passage(transformers.PACKAGE, files, TEXT_TYPE_LOOK_UP)
+        looks_up = self._shelf.read(passage, f"text type {folder}")  # verbatim
+        return bool(looks_up) and not self._shelf.quotes(root, files, f"config {folder}", text_type)  # verbatim
 
     def transformers_names(self, name: str) -> bool:
         """Whether its auto classes map any model type to that model or config class."""
@@ -52,7 +53,7 @@ class ModelCode:
         """Of the class that an `auto_map` entry names. None where it is not defined in that file."""
         if not (module := _module(reference)):
             return None
-        return self._fitness(folder, [f"{module}.py"], reference.rpartition(".")[2], f"signs {module}")
+        return self._fitness(folder, [f"{module}.py"], reference.rpartition(".")[2], f"signs {module}")  # verbatim
 
     def missing(self, folder: str, reference: str) -> list[str]:
         """The files that an `auto_map` entry needs and the folder lacks: its own, and those that it imports."""
@@ -63,7 +64,7 @@ class ModelCode:
                 missing.append(f"{module}.py")
             elif len(modules) < MOST_MODULES:
                 how: dict[str, Any] = {"places": [f"{module}.py"], "pattern": RELATIVE_IMPORT}
-                imported = host.ask(lists.listed_names, folder, f"imports {module}", **how) or ()
+                imported = host.ask(lists.listed_names, folder, f"imports {module}", **how) or ()  # verbatim
                 modules += [each for each in imported if each not in modules and not host.kind(f"{folder}/{each}")]
         return missing
 

@@ -8,6 +8,9 @@ from mxpreflight.facts.shelf import Passage, Shelf
 from mxpreflight.host import lists
 from mxpreflight.launch.installed.places import Listing
 from mxpreflight.launch.installed.plugins import PluginSource
+from mxpreflight.messages import say
+
+COMPUTED_NAMES = say("{plugin} adds {entries} whose names it computes")
 
 
 class Names:
@@ -56,10 +59,10 @@ class Names:
         for place in listing.places:
             root = shelf.packages.module(place.package)
             if place.least and shelf.quotes(root, place.files, self._kind, name, listing.aside):
-                return f"the source of {shelf.title(place.package)} has that name outside its list"
+                return say("the source of {package} has that name outside its list", package=shelf.title(place.package))
         for plugin in self._relevant_plugins():
             if any(shelf.quotes(root, ["/"], "plugin", name) for root in plugin.roots):
-                return f"the source of {plugin.title} has that name"
+                return say("the source of {plugin} has that name", plugin=plugin.title)
         return None
 
     def nearest(self, name: str, cutoff: float = 0.75) -> str | None:
@@ -82,9 +85,21 @@ class Names:
         shelf, title = self._shelf, self._listing.title
         names = shelf.read(place, self._kind)
         if names is None and (place.least or place is self._listing.places[0]) and not shelf.has_source(place.package):
-            raise Skip(f"no source of {place.package} is installed, so its {title} cannot be listed")
+            raise Skip(
+                say(
+                    "no source of {package} is installed, so its {title} cannot be listed",
+                    package=place.package,
+                    title=title,
+                )
+            )
         if len(names or ()) < place.least:
-            raise Unknown(f"the {title} of {shelf.title(place.package)} are not listed as mxpreflight expects")
+            raise Unknown(
+                say(
+                    "the {title} of {package} are not listed as mxpreflight expects",
+                    title=title,
+                    package=shelf.title(place.package),
+                )
+            )
         return names or []
 
     def _relevant_plugins(self) -> Sequence[PluginSource]:
@@ -96,6 +111,7 @@ class Names:
         added, doubts = [], []
         # The same calls add to both lists of model types, so one search serves them.
         label, calls = self._kind.removeprefix("engine_"), self._listing.registered_by
+        entries = self._listing.title
         try:
             for plugin in self._relevant_plugins():
                 doubts.append(plugin.unread)
@@ -103,10 +119,10 @@ class Names:
                     found = self._shelf.host.ask(lists.registered_names, root, label, calls=calls)
                     added.append((plugin.title, found["names"]))
                     if found["computed"]:
-                        doubts.append(f"{plugin.title} adds {self._listing.title} whose names it computes")
+                        doubts.append(say(COMPUTED_NAMES, plugin=plugin.title, entries=entries))
             for variable in self._listing.extended_by:
                 if self._shelf.env.get(variable):
-                    doubts.append(f"{variable} may add to the {self._listing.title}")
+                    doubts.append(say("{variable} may add to the {entries}", variable=variable, entries=entries))
         except (Unknown, OSError) as error:
-            doubts.append(f"the plugins could not be read: {error}")
+            doubts.append(say("the plugins could not be read: {error}", error=error))
         return added, next(filter(None, doubts), None)

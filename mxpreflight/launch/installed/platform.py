@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from mxpreflight.errors import Unknown
 from mxpreflight.facts.shelf import Passage, Shelf
 from mxpreflight.launch.installed.places import Platform
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -28,7 +29,7 @@ def allowed_by(shelf: Shelf, platform: Platform) -> Allowed | None:
         return None
     constants = dict(entry.split() for entry in read(platform.constants, "constants"))
     if any(entry.isupper() and entry not in constants for entry in entries):
-        raise Unknown(f"the quantization methods of {title} are not listed as mxpreflight expects")
+        raise Unknown(say("the quantization methods of {title} are not listed as mxpreflight expects", title=title))
     methods = {constants.get(entry, entry) for entry in entries}
     switched_off: dict[str, str] = {}
     for entry in read(platform.switched, "switched"):
@@ -51,4 +52,6 @@ def _is_off(shelf: Shelf, variable: str, off_by_default: list[str]) -> bool:
 
 def _doubt(shelf: Shelf, platform: Platform) -> str | None:
     chosen = shelf.env.get(platform.chosen_by, platform.vendor)
-    return None if platform.vendor in chosen.split(",") else f"{platform.chosen_by} leaves {platform.vendor} out"
+    if platform.vendor in chosen.split(","):
+        return None
+    return say("{variable} leaves {vendor} out", variable=platform.chosen_by, vendor=platform.vendor)

@@ -9,6 +9,7 @@ from mxpreflight.facts import explain_os_error
 from mxpreflight.facts.shelf import Shelf
 from mxpreflight.host import lists
 from mxpreflight.launch.context import Context
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 IMPORTS = r"(?m)^ *(?:from ([A-Za-z_]\w*)[\w.]* import |import ([A-Za-z_]\w*)[\w.]*(?: as \w+)? *(?:$|[#,;]))"
@@ -28,17 +29,16 @@ def by_entry_point(shelf: Shelf, engine: str, examined: Sequence[str]) -> Iterat
     """`examined` are vendors' packages, of which we know that they hand nothing on."""
     for package in examined:
         if root := shelf.packages.module(package):
-            unread = None if "__init__.py" in shelf.host.names(root) else f"{shelf.title(package)} has no source"
-            yield PluginSource(shelf.title(package), (root,), unread)
+            title, has_source = shelf.title(package), "__init__.py" in shelf.host.names(root)
+            yield PluginSource(title, (root,), None if has_source else say("{title} has no source", title=title))
     for module in shelf.plugin_modules(engine):
         if module not in examined:
-            title = f"the plugin {module}"
+            title = say("the plugin {module}", module=module)
             try:
                 yield _with_its_imports(shelf, title, shelf.packages.module(module), engine)
-            except OSError as error:
-                yield PluginSource(title, (), f"{title} could not be read ({explain_os_error(error)})")
-            except Unknown as error:
-                yield PluginSource(title, (), f"{title} could not be read ({error})")
+            except (OSError, Unknown) as error:
+                why = explain_os_error(error) if isinstance(error, OSError) else error
+                yield PluginSource(title, (), say("{title} could not be read ({why})", title=title, why=why))
 
 
 def by_flag(context: Context, setting: str) -> Iterator[PluginSource]:
@@ -49,7 +49,8 @@ def by_flag(context: Context, setting: str) -> Iterator[PluginSource]:
     with contextlib.suppress(Unknown):
         path = context.path(context.flags.text(setting, ""))
         roots = (path,) if context.host.kind(path) == "file" else ()
-    yield PluginSource(f"--{setting}", roots, f"--{setting} may add to it")
+    flag = f"--{setting}"
+    yield PluginSource(flag, roots, say("{flag} may add to it", flag=flag))
 
 
 def _with_its_imports(shelf: Shelf, title: str, root: str | None, engine: str) -> PluginSource:
@@ -57,12 +58,16 @@ def _with_its_imports(shelf: Shelf, title: str, root: str | None, engine: str) -
     host, roots, seen = shelf.host, [root], {engine, *BYSTANDERS, *sys.stdlib_module_names}
     for place in roots:
         if place is None or place.endswith(COMPILED) or not host.kind(place):
-            return PluginSource(title, _readable(roots), f"{title} could not be read")
+            return PluginSource(title, _readable(roots), say("{title} could not be read", title=title))
         if len(roots) > MOST_MODULES:
-            return PluginSource(title, _readable(roots[:1]), f"{title} imports more than mxpreflight follows")
+            return PluginSource(
+                title, _readable(roots[:1]), say("{title} imports more than mxpreflight follows", title=title)
+            )
         imported = host.ask(lists.listed_names, place, "imports", places=["/"], pattern=IMPORTS)
         if host.kind(place) == "folder" and (imported is None or _has_compiled_modules(shelf, place)):
-            return PluginSource(title, _readable(roots), f"{title} does not come with all of its source")
+            return PluginSource(
+                title, _readable(roots), say("{title} does not come with all of its source", title=title)
+            )
         further = map(shelf.packages.module, sorted(set(imported or ()) - seen))
         roots += [each for each in further if each and each not in roots]
         seen.update(imported or ())

@@ -2,6 +2,7 @@
 
 from mxpreflight.facts.shelf import STRING, Passage
 from mxpreflight.launch.installed.places import Listing
+from mxpreflight.messages import say
 
 PACKAGE = "transformers"
 CONFIG_FILES = ("models/auto/configuration_auto.py", "models/auto/auto_mappings.py")
@@ -12,7 +13,7 @@ REGISTERS_A_CONFIG = (r"AutoConfig\.register\(", r"CONFIG_MAPPING\.register\(", 
 
 LISTINGS = {
     "model_types": Listing(
-        "model types",
+        say("model types"),
         (
             Passage(
                 PACKAGE, CONFIG_FILES, rf"""{STRING}\s*[,:]\s*["']\w""", within=r"CONFIG_MAPPING_NAMES\b", least=100
@@ -21,7 +22,7 @@ LISTINGS = {
         registered_by=REGISTERS_A_CONFIG,
     ),
     "tokenizer_classes": Listing(
-        "tokenizer classes",
+        say("tokenizer classes"),
         (
             Passage(PACKAGE, (TOKENIZER_FILE,), r'"([A-Z]\w*(?:Tokenizer|TokenizerFast|Backend))"', least=30),
             # AutoTokenizer also takes any class that the package exports.

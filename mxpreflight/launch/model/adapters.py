@@ -14,6 +14,7 @@ from mxpreflight.launch.model.lengths import whole
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import Place, find
 from mxpreflight.launch.model.use import AdapterUse, ModelUse
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
 
 CONFIG = "adapter_config.json"
@@ -33,7 +34,7 @@ def troubles(context: Context, use: ModelUse) -> Iterator[Trouble]:
         return _of_an_adapter(context, own, find(context, use, sources[named]), model)
 
     too_high = []
-    for named, found in MountTimer(context.host, "the adapters' mount").each(examine, list(sources)).items():
+    for named, found in MountTimer(context.host, say("the adapters' mount")).each(examine, list(sources)).items():
         trouble = _as_trouble(found)
         if trouble and trouble.code == "rank":
             too_high.append(trouble.but(doubt=trouble.doubt or sources[named].doubt))
@@ -63,7 +64,7 @@ def _of_an_adapter(context: Context, use: AdapterUse, place: Place, model: Model
     files = host.names(folder)
     weights = sorted((name for name in files if re.fullmatch(use.weight_files, name)), key=_loaded_first)
     if place.online and not (CONFIG in files and weights):
-        raise place.will_download("a file")
+        raise place.will_download(say("a file"))
     if CONFIG not in files:
         return _no_config(host, folder, files)
     trouble = _of_the_config(use, folder, side_files.settings(host, folder, CONFIG, KEYS))
@@ -95,7 +96,7 @@ def _of_the_config(use: AdapterUse, folder: str, config: Mapping[str, Any]) -> T
         return Trouble("unsupported", path=path, keys=unsupported)
     rank = whole(config, "r")
     if rank is None:
-        raise Unknown(f"`r` in {path} is no positive whole number")
+        raise Unknown(say("`r` in {path} is no positive whole number", path=path))
     if use.most_rank is None or rank <= use.most_rank:
         return None
     enough = next((each for each in use.ranks if each >= rank), None) if use.ranks else rank
@@ -112,7 +113,9 @@ def _of_the_weights(host: Host, folder: str, name: str, model: Model | None) -> 
     totals = host.ask(safetensors.shard_totals, path, optional="^$")
     # No engine can load such a file. It gets no verdict because test images hold placeholders of a byte or two.
     if totals["size"] < 8:
-        raise Unknown(f"{path} is too short to have a header, so the adapter's weights were not examined")
+        raise Unknown(
+            say("{path} is too short to have a header, so the adapter's weights were not examined", path=path)
+        )
     if "damage" in totals:
         cut = safetensors.decode_damage(totals["damage"])[0].name.startswith("CUT")
         return Trouble("damaged", case="cut-short" if cut else "not-safetensors", folder=folder, path=path)

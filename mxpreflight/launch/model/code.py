@@ -21,6 +21,7 @@ from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import locate
 from mxpreflight.launch.model.tokenizer import TokenizerFolder
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -41,14 +42,14 @@ class _Entry(NamedTuple):
 
 def troubles(context: Context, folder: ModelFolder, model: Model, use: ModelUse) -> Iterator[Trouble]:
     if not context.flags.switch("trust-remote-code"):
-        raise Skip("the launch trusts no code that comes with the model")
+        raise Skip(say("the launch trusts no code that comes with the model"))
     tokenizer = context.facts.find(TokenizerFolder)
 
     def examine() -> Iterator[Trouble]:
         entries = [*_of_the_model(context, folder, model), *_of_the_tokenizer(tokenizer)]
         entries += _of_the_processor(context, folder, model, use)
         if not entries:
-            raise Skip("the engine needs no code that comes with the model")
+            raise Skip(say("the engine needs no code that comes with the model"))
         for entry in entries:
             for trouble in _of_an_entry(context, use, entry, online=folder.place.online):
                 yield trouble.but(doubt=trouble.doubt or entry.doubt)
@@ -75,10 +76,12 @@ def _of_the_model(context: Context, folder: ModelFolder, model: Model) -> Iterat
     types = tuple(str(config.get("model_type")) for config in (model.stored, model.outer))
     own_config = _engine_has(context, "engine_model_types", types)
     if "AutoConfig" in auto_map and not own_config:
-        doubt = "the engine may have a config class of its own" if own_config is None or folder.two_formats else None
+        doubt = (
+            say("the engine may have a config class of its own") if own_config is None or folder.two_formats else None
+        )
         yield _Entry(folder.path, auto_map["AutoConfig"], doubt)
     if "AutoModel" in auto_map and _engine_has(context, "architectures", model.architectures) is False:
-        yield _Entry(folder.path, auto_map["AutoModel"], "the engine may implement the model under another name")
+        yield _Entry(folder.path, auto_map["AutoModel"], say("the engine may implement the model under another name"))
 
 
 def _of_the_tokenizer(tokenizer: TokenizerFolder | None) -> Iterator[_Entry]:
@@ -93,7 +96,7 @@ def _of_the_processor(context: Context, folder: ModelFolder, model: Model, use: 
         ):
             auto_map = side_files.settings(context.host, folder.path, name, ["auto_map"]).get("auto_map")
             for reference in auto_map.values() if isinstance(auto_map, dict) else ():
-                yield _Entry(folder.path, reference, "the engine may have a processor of its own", listed=False)
+                yield _Entry(folder.path, reference, say("the engine may have a processor of its own"), listed=False)
 
 
 def _of_an_entry(context: Context, use: ModelUse, entry: _Entry, *, online: bool) -> Iterator[Trouble]:
@@ -103,7 +106,12 @@ def _of_an_entry(context: Context, use: ModelUse, entry: _Entry, *, online: bool
     folder, reports_missing = entry.folder, not (entry.listed or online)
     if repository := named["repository"]:
         if use.hub.modelscope:
-            raise Unknown(f"mxpreflight does not know where ModelScope would look for the code in {repository}")
+            raise Unknown(
+                say(
+                    "mxpreflight does not know where ModelScope would look for the code in {repository}",
+                    repository=repository,
+                )
+            )
         place = locate(context, use, Source("auto_map", repository))
         if place.trouble:
             values = {"reference": named[0], "folder": folder, **place.trouble.values}
@@ -139,13 +147,19 @@ def _of_a_module(context: Context, folder: str, first: str) -> Iterator[Trouble]
 
 
 def _unloaded(module: str, first: str) -> str | None:
-    return None if module == first else f"{first}.py may import that file only in some cases"
+    return None if module == first else say("{module}.py may import that file only in some cases", module=first)
 
 
 def _not_python(context: Context, path: str, line: int) -> Trouble:
     theirs = context.facts.get(Packages).python_version
     if tuple(map(int, theirs.split(".")[:2])) > sys.version_info[:2]:
-        raise Unknown(f"{path} does not parse at line {line} with our Python, which is older than the server's")
+        raise Unknown(
+            say(
+                "{path} does not parse at line {line} with our Python, which is older than the server's",
+                path=path,
+                line=line,
+            )
+        )
     return Trouble("not-python", path=path, line=line)
 
 

@@ -14,6 +14,7 @@ from mxpreflight.launch.model.layers import KV_HEADS, layers
 from mxpreflight.launch.model.lengths import Config
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import LengthRule, ModelUse
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 TEXT_CONFIGS = ("thinker_config", "text_config", "llm_config", "language_config")
@@ -139,7 +140,7 @@ class Model(NamedTuple):
 @fact
 def model(host: Host, folder: ModelFolder, use: ModelUse) -> Model:
     if folder.trouble:
-        raise Skip("follows from model.files")
+        raise Skip(say("follows from model.files"))
     use.require("other_config", "overrides")
     stored = _from_gguf(host, folder, use) if folder.gguf else load_json_file(host, f"{folder.path}/config.json")
     return described(stored, use.overrides)
@@ -171,12 +172,18 @@ def _from_gguf(host: Host, folder: ModelFolder, use: ModelUse) -> Config:
     from mxpreflight.host import gguf
 
     if use.other_config or "config.json" in folder.files:
-        raise Skip(f"the engine may take the config of {folder.gguf} from {use.other_config or 'config.json'}")
+        raise Skip(
+            say(
+                "the engine may take the config of {file} from {source}",
+                file=folder.gguf,
+                source=use.other_config or "config.json",
+            )
+        )
     header = MountTimer(host, folder.path).call(lambda: host.ask(gguf.header, f"{folder.path}/{folder.gguf}"))
     if "damage" in header:
-        raise Skip("follows from model.shards")
+        raise Skip(say("follows from model.shards"))
     if header["family"] not in GGUF_FAMILIES:
-        raise Unknown(f"mxpreflight does not know how the metadata of {folder.gguf} becomes a config")
+        raise Unknown(say("mxpreflight does not know how the metadata of {file} becomes a config", file=folder.gguf))
     model_type, architecture = GGUF_FAMILIES[header["family"]]
     sizes = {GGUF_SIZES[key]: value for key, value in header["sizes"].items() if key in GGUF_SIZES}
     identity = {"model_type": model_type, "architectures": [architecture]}

@@ -12,6 +12,7 @@ from mxpreflight.launch.model.config import Model, described
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import left_to_settings
 from mxpreflight.launch.model.use import DraftUse, ModelUse, Source
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -40,10 +41,10 @@ def _examined(context: Context, use: ModelUse, own: DraftUse, source: Source) ->
     doubt = source.doubt or folder.place.doubt
     if folder.trouble:
         if source.named == use.named:
-            raise Skip("follows from model.files")
+            raise Skip(say("follows from model.files"))
         return Draft(troubles=(folder.trouble,), doubt=doubt)
     if folder.gguf:
-        raise Unknown(f"the draft {source.named} is a GGUF file, which was not examined")
+        raise Unknown(say("the draft {name} is a GGUF file, which was not examined", name=source.named))
     model = described(load_json_file(context.host, f"{folder.path}/config.json"), {})
     found = Draft(model=model, doubt=doubt)
     if source.named == use.named or not (own.loads_like_the_model and use.loading.reads_shards):

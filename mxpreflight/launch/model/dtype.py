@@ -7,6 +7,7 @@ from mxpreflight.launch.context import Context
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 FIRST_WITH_BFLOAT16 = (8, 0)
@@ -15,11 +16,11 @@ SPELLINGS = {"half": "float16", "float": "float32"}
 
 def troubles(context: Context, use: ModelUse) -> Iterator[Trouble]:
     if context.vendor != "nvidia":
-        raise Skip("only NVIDIA's cards and kernels are known to refuse a 16-bit type")
+        raise Skip(say("only NVIDIA's cards and kernels are known to refuse a 16-bit type"))
     if asked(context) == "auto" and not context.flags.has("quantization"):
-        raise Skip("the launch leaves the type and the kernels to the engine")
+        raise Skip(say("the launch leaves the type and the kernels to the engine"))
     if not capabilities(context):
-        raise Skip("the cards' compute capability is not known")
+        raise Skip(say("the cards' compute capability is not known"))
     yield from list(use.parts.dtype(context))[:1]
 
 

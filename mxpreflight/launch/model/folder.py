@@ -11,6 +11,7 @@ from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import Place, find
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 from mxpreflight.verdicts import worded
@@ -41,7 +42,7 @@ class ModelFolder(NamedTuple):
 def model_folder(context: Context, use: ModelUse) -> ModelFolder:
     source = use.source
     if source is None or "://" in source.named:
-        raise Skip("the launch names no local model")
+        raise Skip(say("the launch names no local model"))
     folder = MountTimer(context.host, source.named).call(lambda: examine(context, use, source))
     if folder.trouble is None:
         return folder
@@ -59,9 +60,11 @@ def examine(context: Context, use: ModelUse, source: Source) -> ModelFolder:
         parent, name = os.path.split(path)
         return ModelFolder(path=parent, files=tuple(host.names(parent)), place=place, gguf=name)
     if host.kind(path) != "folder":
-        raise Unknown(f"{path} is not a folder with its own config.json, so the model was not examined")
+        raise Unknown(say("{path} is not a folder with its own config.json, so the model was not examined", path=path))
     if use.other_config:
-        raise Unknown(f"{use.other_config} chooses another config than config.json, so the model was not examined")
+        raise Unknown(
+            say("{flag} chooses another config than config.json, so the model was not examined", flag=use.other_config)
+        )
     files = tuple(host.names(path))
     return ModelFolder(path=path, files=files, trouble=_trouble(host, use, place, path, files), place=place)
 
@@ -72,10 +75,10 @@ def _trouble(host: Host, use: ModelUse, place: Place, path: str, files: tuple[st
     if "config.json" in files:
         return config_trouble(host, f"{path}/config.json")
     if any(name in OTHER_LAYOUTS or name.endswith(".gguf") for name in files):
-        raise Unknown(f"{path} is not in the Hugging Face layout, so the model was not examined")
+        raise Unknown(say("{path} is not in the Hugging Face layout, so the model was not examined", path=path))
     use.require("other_config")
     if place.online:
-        return Trouble("no-config", path=path, doubt="the repository may hold a model in another layout")
+        return Trouble("no-config", path=path, doubt=say("the repository may hold a model in another layout"))
     if place.hub_id:
         return Trouble("no-config", remedy="hub", path=path, download=place.download)
     return _no_config(host, path, files)

@@ -9,6 +9,7 @@ from mxpreflight.launch.context import Context
 from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.place import locate
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 ANSWER_SECONDS = 10
@@ -20,7 +21,7 @@ REFUSALS = {"RepoNotFound": "not-found", "RevisionNotFound": "no-revision", "Gat
 def troubles(context: Context, use: ModelUse) -> Iterator[Trouble]:
     wanted = dict(_to_download(context, use))
     if not wanted:
-        raise Skip("the launch downloads no model")
+        raise Skip(say("the launch downloads no model"))
     for hub_id, source in list(wanted.items())[:MOST_SOURCES]:
         ask = _of_modelscope if use.hub.modelscope else _of_hugging_face
         trouble = ask(context, hub_id, source)
@@ -66,7 +67,7 @@ def _of_hugging_face(context: Context, hub_id: str, source: Source) -> Trouble |
 
 def _token_doubt(context: Context) -> str | None:
     unknown = [name for name in context.env if "TOKEN" in name and name not in context.env.known()]
-    return f"only the shell can compute {unknown[0]}" if unknown else None
+    return say("only the shell can compute {variable}", variable=unknown[0]) if unknown else None
 
 
 def _of_modelscope(context: Context, hub_id: str, source: Source) -> Trouble | None:
@@ -74,7 +75,7 @@ def _of_modelscope(context: Context, hub_id: str, source: Source) -> Trouble | N
     hub = (context.env.get("MODELSCOPE_ENDPOINT") or (domain if "://" in domain else f"https://{domain}")).rstrip("/")
     said = _ask(context, {"url": f"{hub}/api/v1/models/{hub_id}", "method": "GET"}, None)
     if said.get("status") in (401, 403, 404):
-        return Trouble("not-found", case="modelscope", hub=hub, doubt="it was asked without the launch's login")
+        return Trouble("not-found", case="modelscope", hub=hub, doubt=say("it was asked without the launch's login"))
     return _unanswered(hub, said)
 
 
@@ -84,9 +85,9 @@ def _ask(context: Context, request: dict[str, object], token: str | None) -> dic
     arguments = request | {"seconds": ANSWER_SECONDS}
     outcome = probe(context.host, "hub", arguments, env=env, seconds=2 * ANSWER_SECONDS)
     if outcome.code is None:
-        return {"error": "no answer in time"}
+        return {"error": say("no answer in time")}
     if not outcome.records:
-        raise Unknown("the probe that asks the hub gave no answer")
+        raise Unknown(say("the probe that asks the hub gave no answer"))
     return outcome.records[0]
 
 
@@ -95,4 +96,4 @@ def _unanswered(hub: str, said: dict[str, object]) -> Trouble | None:
         return Trouble("unreachable", hub=hub, error=said["error"])
     if said.get("status") in range(200, 400):
         return None
-    return Trouble("unread", reason=f"{hub} answered with status {said.get('status')}")
+    return Trouble("unread", reason=say("{hub} answered with status {status}", hub=hub, status=said.get("status")))

@@ -8,6 +8,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.model.weights import INDEX
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 # `_prepare_weights` of both engines. Some releases fall back on *.pt under any format.
@@ -25,9 +26,9 @@ def troubles(folder: ModelFolder, model: Model, use: ModelUse) -> Iterator[Troub
     use.require("loading")
     format = use.loading.format
     if format not in PATTERNS:
-        raise Skip("the launch asks for no particular kind of weight file")
+        raise Skip(say("the launch asks for no particular kind of weight file"))
     if folder.gguf or {use.loading.quantization, model.quantization} & {"bitsandbytes", "gguf"}:
-        raise Skip("the quantization method brings its own loader")
+        raise Skip(say("the quantization method brings its own loader"))
     pattern = PATTERNS[format]
     if any(fnmatch.filter(folder.files, each) for each in (pattern, "*.pt")):
         return
@@ -35,7 +36,7 @@ def troubles(folder: ModelFolder, model: Model, use: ModelUse) -> Iterator[Troub
         raise folder.place.will_download(pattern)
     present = [name for each in USUAL for name in fnmatch.filter(folder.files, each)]
     if not present or (pattern == USUAL[0] and INDEX in folder.files):
-        raise Skip("the weights are missing, or in a subfolder")
+        raise Skip(say("the weights are missing, or in a subfolder"))
     yield Trouble(
         "no-such-files", doubt=folder.place.doubt, format=format, pattern=pattern, folder=folder.path, name=present[0]
     )

@@ -8,6 +8,7 @@ from typing import TypeVar
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
+from mxpreflight.messages import say
 
 T = TypeVar("T")
 
@@ -27,7 +28,9 @@ class MountTimer:
         try:
             return self._deadline.call(work)
         except TimeoutError:
-            raise Unknown(f"{self._path} did not answer in {self._seconds:.2g} s; see --timeout") from None
+            raise Unknown(
+                say("{path} did not answer in {seconds:.2g} s; see --timeout", path=self._path, seconds=self._seconds)
+            ) from None
 
     def all(self, found: Iterable[T]) -> list[T]:
         """All that a generator which reads from the mount gives."""
@@ -50,7 +53,12 @@ class MountTimer:
         self._deadline.gather([take_turns] * min(MOST_THREADS, len(names)))
         in_time = dict(done)
         late = Unknown(
-            f"{self._path} is slow: {len(names) - len(in_time)} of {len(names)} files were not read in "
-            f"{self._seconds:.2g} s; see --timeout"
+            say(
+                "{path} is slow: {unread} of {files} files were not read in {seconds:.2g} s; see --timeout",
+                path=self._path,
+                unread=len(names) - len(in_time),
+                files=len(names),
+                seconds=self._seconds,
+            )
         )
         return {name: in_time.get(name, late) for name in names}

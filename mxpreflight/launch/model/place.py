@@ -9,12 +9,15 @@ from mxpreflight.host import Host, files
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.use import ModelUse, Source
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 # A GGUF file in a repository is named by its type of quantization, or by its own name.
 HUB_ID = r"(?P<id>\w[\w.-]*(/\w[\w.-]*)?)(:(?P<type>[\w-]+)|(?<=[\w.-])/(?P<file>[\w.-]+\.gguf))?"
-NEWER = "the hub may have a newer revision than the cache; HF_HUB_OFFLINE=1 or a commit in --revision rules that out"
+NEWER = say(
+    "the hub may have a newer revision than the cache; HF_HUB_OFFLINE=1 or a commit in --revision rules that out"
+)
 
 
 class Place(NamedTuple):
@@ -30,20 +33,20 @@ class Place(NamedTuple):
         return next((path for path in self.paths if any(map(wanted, host.names(path)))), None)
 
     def will_download(self, what: str) -> Skip:
-        return Skip(f"the cache lacks {what} of {self.hub_id}, which will be downloaded")
+        return Skip(say("the cache lacks {what} of {hub_id}, which will be downloaded", what=what, hub_id=self.hub_id))
 
 
 def find(context: Context, use: ModelUse, source: Source) -> Place:
     """Raises Skip where it will be downloaded."""
     place = locate(context, use, source)
     if not (place.paths or place.trouble):
-        raise Skip(f"{source.named} is no folder here and is in no cache, so it will be downloaded")
+        raise Skip(say("{name} is no folder here and is in no cache, so it will be downloaded", name=source.named))
     return place
 
 
 def locate(context: Context, use: ModelUse, source: Source) -> Place:
     if "://" in source.named:
-        raise Skip(f"{source.setting} names a URL, which is not fetched")
+        raise Skip(say("{setting} names a URL, which is not fetched", setting=source.setting))
     path = context.path(source.named).rstrip("/") or "/"
     named = re.fullmatch(HUB_ID, source.named)
     try:
@@ -65,7 +68,7 @@ def locate(context: Context, use: ModelUse, source: Source) -> Place:
 def left_to_settings(place: Place, source: Source) -> None:
     """Raises Skip for a tokenizer's or a draft's path that is absent, which the launch's needs already hold."""
     if place.trouble and place.trouble.code == "absent" and re.match(r"\.{0,2}/", source.named):
-        raise Skip("follows from launch.settings")
+        raise Skip(say("follows from launch.settings"))
 
 
 def _absent(host: Host, path: str, source: Source) -> Trouble:
@@ -92,7 +95,7 @@ def _in_hugging_face(context: Context, use: ModelUse, source: Source, hub_id: st
         repositories = [caches.hf_repository(context.path(caches.at_home(root, env)), hub_id) for root in roots if root]
         return tuple(dict.fromkeys(filter(None, (caches.hf_snapshot(host, each, wanted) for each in repositories))))
 
-    download = f"hf download {hub_id}" + (f" --revision {source.revision}" if source.revision else "")
+    download = f"hf download {hub_id}" + (f" --revision {source.revision}" if source.revision else "")  # verbatim
     place = Place(hub_id=hub_id, online=not offline, download=download)
     everywhere = copies(use.download_dir, cache, caches.hf_old_cache(env))
     if not offline:
@@ -117,7 +120,7 @@ def _not_cached(context: Context, source: Source, offline: str, cache: str, down
     homeless = "HOME" not in context.env and cache.startswith("/root/")
     return Trouble(
         "not-cached",
-        doubt="HOME is not set, so the cache may be in another user's home" if homeless else None,
+        doubt=say("HOME is not set, so the cache may be in another user's home") if homeless else None,
         named=source.named,
         variable=offline,
         cache=cache,
@@ -132,12 +135,14 @@ def _in_modelscope(context: Context, use: ModelUse, source: Source, hub_id: str)
     folders = [folder for root in roots for folder in caches.modelscope_folders(root, hub_id, source.revision)]
     # The name with dots is a link to the one with underscores.
     paths = tuple({host.ask(files.real_path, each): each for each in folders if host.names(each)}.values())
-    place = Place(paths=paths, hub_id=hub_id, online=not offline, download=f"modelscope download --model {hub_id}")
+    download = f"modelscope download --model {hub_id}"  # verbatim
+    place = Place(paths=paths, hub_id=hub_id, online=not offline, download=download)
     if not offline:
-        return place._replace(doubt="ModelScope may have a newer revision than the cache")
+        return place._replace(doubt=say("ModelScope may have a newer revision than the cache"))
     if not paths:
-        return place._replace(trouble=_not_cached(context, source, offline, cache, place.download))
-    return place._replace(doubt=f"ModelScope may take the copy in {paths[1]}") if len(paths) > 1 else place
+        return place._replace(trouble=_not_cached(context, source, offline, cache, download))
+    doubt = say("ModelScope may take the copy in {path}", path=paths[1]) if len(paths) > 1 else None
+    return place._replace(doubt=doubt)
 
 
 def _gguf_in(host: Host, place: Place, ending: str) -> Place:
@@ -147,4 +152,10 @@ def _gguf_in(host: Host, place: Place, ending: str) -> Place:
         for name in host.names(path):
             if re.sub(r"-0*1-of-\d+\.gguf$", ".gguf", name).lower().endswith(ending.lower()) or name == ending:
                 return place._replace(paths=(f"{path}/{name}",))
-    raise Skip(f"no file of {place.hub_id} in the cache ends in {ending}, so the model was not examined")
+    raise Skip(
+        say(
+            "no file of {hub_id} in the cache ends in {ending}, so the model was not examined",
+            hub_id=place.hub_id,
+            ending=ending,
+        )
+    )

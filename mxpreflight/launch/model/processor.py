@@ -10,6 +10,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 CONFIGS = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
@@ -26,13 +27,13 @@ def loaded(context: Context, model: Model, use: ModelUse) -> bool:
 
 def troubles(context: Context, folder: ModelFolder, model: Model, use: ModelUse) -> Iterator[Trouble]:
     if not loaded(context, model, use):
-        raise Skip("the launch takes no pictures")
+        raise Skip(say("the launch takes no pictures"))
     own = use.parts.tokenizer(context)
     doubt = own.doubt
     if own.source or own.loader not in ("transformers", "slow") or folder.two_formats:
-        doubt = "the processor may come with the tokenizer that the launch uses"
+        doubt = say("the processor may come with the tokenizer that the launch uses")
     elif use.overrides.keys() & {"architectures", "model_type"} or not _takes_pictures(model):
-        doubt = "the engine may load only the text model"
+        doubt = say("the engine may load only the text model")
     for trouble in MountTimer(context.host, folder.path).all(_of_files(context.host, folder, model)):
         yield trouble.but(doubt=doubt)
 
@@ -50,5 +51,5 @@ def _of_files(host: Host, folder: ModelFolder, model: Model) -> Iterator[Trouble
     if folder.place.online:
         raise folder.place.will_download(CONFIGS[0])
     if model.stored.get("model_type") not in THROUGH_TRANSFORMERS:
-        raise Skip(f"the model has no {CONFIGS[0]}, and the engine may need none for it")
+        raise Skip(say("the model has no {file}, and the engine may need none for it", file=CONFIGS[0]))
     yield Trouble("missing", folder=folder.path)

@@ -13,6 +13,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.lengths import whole
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse, Split
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -32,7 +33,7 @@ def troubles(context: Context, folder: ModelFolder, model: Model, use: ModelUse)
     use.require("loading")
     has_files = methods.side_files(folder.files, (methods.MODELSLIM, *OF_NO_ENGINE))
     if folder.gguf or not (use.loading.quantization or methods.has_settings(model) or has_files):
-        raise Skip("neither the launch nor the model's folder has settings of quantization")
+        raise Skip(say("neither the launch nor the model's folder has settings of quantization"))
     timer = MountTimer(context.host, folder.path)
     found = timer.all(use.parts.quantization(context))
     if not methods.has_settings(model) and not found:
@@ -89,7 +90,7 @@ def _unit(model: Model) -> _Unit | None:
     if format in ("awq", "gptq") and (size := whole(settings, "group_size", "q_group_size")):
         uneven = settings.get("desc_act") or settings.get("dynamic")
         return _Unit(
-            "group", size, "with desc_act or dynamic, the groups may be laid out otherwise" if uneven else None
+            "group", size, say("with desc_act or dynamic, the groups may be laid out otherwise") if uneven else None
         )
     if format == "compressed-tensors":
         return _of_compressed_tensors(settings.get("config_groups"))
@@ -110,7 +111,7 @@ def _of_compressed_tensors(groups: Any) -> _Unit | None:
         return None
     size = whole(weights, "group_size")
     unit = _Unit("group", size) if size else _block(weights.get("block_structure"))
-    return unit and unit._replace(doubt="compressed-tensors may leave these layers unquantized")
+    return unit and unit._replace(doubt=say("compressed-tensors may leave these layers unquantized"))
 
 
 def _of_the_split(model: Model, unit: _Unit, split: Split) -> Iterator[Trouble]:
@@ -126,7 +127,7 @@ def _of_the_split(model: Model, unit: _Unit, split: Split) -> Iterator[Trouble]:
     inner = model.whole("intermediate_size")
     if inner and (not model.moe or model.whole("first_k_dense_replace")) and not _is_exempt(settings, "down_proj"):
         if model.model_type not in PLAIN_FAMILIES:
-            doubt = doubt or "the engine may pad or replicate these layers of this model"
+            doubt = doubt or say("the engine may pad or replicate these layers of this model")
         yield from (trouble.but(doubt=doubt) for trouble in _cut(unit, inner, split.dense))
 
 

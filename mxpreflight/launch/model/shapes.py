@@ -11,6 +11,7 @@ from mxpreflight.launch.model.config import PLAIN_FAMILIES, Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 # For each tensor, the settings whose product is its rows. The columns of all are `hidden_size`.
@@ -28,9 +29,9 @@ def troubles(host: Host, folder: ModelFolder, model: Model, use: ModelUse) -> It
     use.require("loading")
     shards = [name for name in folder.files if re.fullmatch(FIRST_SHARD, name)]
     if len(shards) != 1 or not use.loading.reads_shards or folder.two_formats or folder.gguf:
-        raise Skip("there is no one safetensors shard that is sure to be loaded first")
+        raise Skip(say("there is no one safetensors shard that is sure to be loaded first"))
     if methods.has_settings(model) or use.loading.quantization or any("quant" in name for name in folder.files):
-        raise Skip("the shapes of quantized weights depend on the method")
+        raise Skip(say("the shapes of quantized weights depend on the method"))
     path = f"{folder.path}/{shards[0]}"
     samples = MountTimer(host, folder.path).call(lambda: _samples(host, path))
     samples = [sample for sample in samples if re.match(r"model\.(embed_tokens|layers\.0)\.", sample[0])]
@@ -39,7 +40,7 @@ def troubles(host: Host, folder: ModelFolder, model: Model, use: ModelUse) -> It
         return
     matrices = {name: shape for name, _, shape in samples if len(shape) == 2}
     if not matrices or _doubt(model):
-        raise Skip("mxpreflight knows the shape of no tensor in this model's first shard")
+        raise Skip(say("mxpreflight knows the shape of no tensor in this model's first shard"))
     found = [each.but(path=path) for name, shape in matrices.items() for each in _of_a_matrix(model, name, shape)]
     yield from sorted(found, key=lambda trouble: trouble.doubt is not None)[:1]
 
@@ -48,7 +49,7 @@ def _samples(host: Host, path: str) -> list[safetensors.Sample]:
     try:
         return host.ask(safetensors.tensor_samples, path, [*ROWS, *PACKED])
     except OSError:
-        raise Skip("follows from model.shards") from None
+        raise Skip(say("follows from model.shards")) from None
     except Unknown:
         raise Skip(side_files.NOT_RECORDED) from None
 
@@ -58,7 +59,7 @@ def _doubt(model: Model) -> str | None:
     own_names = [f"{model.model_type}forcausallm"]
     if plain and [name.lower() for name in model.architectures] == own_names:
         return None
-    return "the engine may know this model's format without being told"
+    return say("the engine may know this model's format without being told")
 
 
 def _of_a_matrix(model: Model, name: str, shape: list[int]) -> Iterator[Trouble]:
@@ -68,7 +69,7 @@ def _of_a_matrix(model: Model, name: str, shape: list[int]) -> Iterator[Trouble]
         if stated and stated != stored:
             # But for the vocabulary, the loader cuts each rank's part out and does not look at what is left over.
             loads = stated < stored and keys != ("vocab_size",)
-            doubt = "the engine may load a part of the tensor, and answer nonsense" if loads else None
+            doubt = say("the engine may load a part of the tensor, and answer nonsense") if loads else None
             settings = " x ".join(keys)
             yield Trouble("mismatch", doubt=doubt, tensor=name, stored=stored, settings=settings, stated=stated)
 

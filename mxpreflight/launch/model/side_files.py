@@ -5,9 +5,10 @@ from typing import Any
 
 from mxpreflight.host import Host, model_files
 from mxpreflight.launch.documents import load_json_file
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
 
-NOT_RECORDED = "the snapshot was taken without this part of the model"
+NOT_RECORDED = say("the snapshot was taken without this part of the model")
 
 
 def damage(host: Host, folder: str, name: str) -> Trouble | None:

@@ -11,6 +11,7 @@ from mxpreflight.launch.model import side_files
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.tokenizer import CONFIG, TokenizerFolder
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
 
@@ -22,9 +23,9 @@ PARSE_SECONDS = 3
 
 def troubles(context: Context, folder: TokenizerFolder, request: Request) -> Iterator[Trouble]:
     if folder.trouble:
-        raise Skip("follows from model.tokenizer")
+        raise Skip(say("follows from model.tokenizer"))
     if folder.by_mistral or folder.use.loader == "other":
-        raise Skip("the launch's tokenizer may format a chat by itself")
+        raise Skip(say("the launch's tokenizer may format a chat by itself"))
     if folder.use.template:
         yield from _given(context, folder, request)
     else:
@@ -34,13 +35,13 @@ def troubles(context: Context, folder: TokenizerFolder, request: Request) -> Ite
 def _given(context: Context, folder: TokenizerFolder, request: Request) -> Iterator[Trouble]:
     named = folder.use.template or ""
     if not folder.use.template_is_jinja:
-        raise Skip("--chat-template names no Jinja template")
+        raise Skip(say("--chat-template names no Jinja template"))
     if any(sign in named for sign in "{}\n"):
         yield from _parsed(context, request, "--chat-template", text=named)
         return
     path = context.path(named)
     if context.host.kind(path) != "file":
-        raise Skip("--chat-template names no file here")
+        raise Skip(say("--chat-template names no file here"))
     if not path.endswith(".json") and (damaged := _damaged(context.host, *os.path.split(path))):
         yield damaged
     else:
@@ -58,7 +59,9 @@ def _of_the_model(context: Context, folder: TokenizerFolder, request: Request) -
     elif _was_left_behind(context, folder):
         yield Trouble("absent", folder=folder.path)
     else:
-        raise Skip("the model has no chat template, so it serves only completions unless the engine has one for it")
+        raise Skip(
+            say("the model has no chat template, so it serves only completions unless the engine has one for it")
+        )
 
 
 def _was_left_behind(context: Context, folder: TokenizerFolder) -> bool:
@@ -78,19 +81,21 @@ def _damaged(host: Host, folder: str, name: str) -> Trouble | None:
         return damage
 
     trouble = MountTimer(host, folder).call(examine)
-    return trouble and trouble.but(doubt="the server may start, and refuse only chat requests")
+    return trouble and trouble.but(doubt=say("the server may start, and refuse only chat requests"))
 
 
 def _parsed(context: Context, request: Request, where: str, **template: object) -> Iterator[Trouble]:
     if request.depth == "read":
-        raise Skip("under --no-probes the template is not parsed")
+        raise Skip(say("under --no-probes the template is not parsed"))
     python, env = context.facts.get(Packages).python, context.env.known()
     outcome = probe(context.host, "chat_template", template, env=env, seconds=PARSE_SECONDS, python=python)
-    if outcome.trouble or not outcome.records:
-        raise Unknown(f"the parser of {where} {outcome.trouble or 'said nothing'}")
+    if outcome.trouble:
+        raise Unknown(say("the parser of {where} {trouble}", where=where, trouble=outcome.trouble))
+    if not outcome.records:
+        raise Unknown(say("the parser of {where} said nothing", where=where))
     said = outcome.records[0]
     if said.get("no_jinja"):
-        raise Skip("the server's Python has no Jinja to parse the template with")
+        raise Skip(say("the server's Python has no Jinja to parse the template with"))
     if said.get("error"):
         yield Trouble("not-jinja", where=where, line=said.get("line"), error=said["error"])
     elif said.get("ignores_messages"):

@@ -16,6 +16,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import Place, find, left_to_settings
 from mxpreflight.launch.model.use import ModelUse, Source, TokenizerUse
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Rejected, Trouble
@@ -67,7 +68,7 @@ def tokenizer_folder(context: Context, use: ModelUse) -> TokenizerFolder:
     own = use.parts.tokenizer(context)
     source = own.source or use.source
     if source is None:
-        raise Skip("the launch names no model")
+        raise Skip(say("the launch names no model"))
     if source.named == use.named and "://" not in source.named:
         _require_it_with_the_model(context)
     return MountTimer(context.host, source.named).call(lambda: _folder(context, use, own, source))
@@ -76,10 +77,10 @@ def tokenizer_folder(context: Context, use: ModelUse) -> TokenizerFolder:
 def _require_it_with_the_model(context: Context) -> None:
     folder = context.facts.find(ModelFolder)
     if folder and folder.trouble:
-        raise Skip("follows from model.files")
+        raise Skip(say("follows from model.files"))
     model = context.facts.find(Model)
     if model and "speculators_config" in model.stored:
-        raise Skip("the model is a speculator, whose tokenizer comes with its verifier")
+        raise Skip(say("the model is a speculator, whose tokenizer comes with its verifier"))
 
 
 def _folder(context: Context, use: ModelUse, own: TokenizerUse, source: Source) -> TokenizerFolder:
@@ -89,10 +90,10 @@ def _folder(context: Context, use: ModelUse, own: TokenizerUse, source: Source) 
         return TokenizerFolder(own, place, source.named, trouble=place.trouble)
     path = place.holding(host, lambda name: re.fullmatch(VOCABULARY, name)) or place.paths[0]
     if host.kind(path) != "folder" or any(name.endswith(".gguf") for name in host.names(path)):
-        raise Skip(f"the tokenizer may come from a single file at {path}, which is not examined")
+        raise Skip(say("the tokenizer may come from a single file at {path}, which is not examined", path=path))
     names = host.names(path)
     if "model_index.json" in names:
-        raise Skip("a diffusion pipeline has a tokenizer for each of its encoders")
+        raise Skip(say("a diffusion pipeline has a tokenizer for each of its encoders"))
     try:
         folders = host.ask(model_files.subfolders, path)
     except Unknown:
@@ -108,14 +109,14 @@ def _folder(context: Context, use: ModelUse, own: TokenizerUse, source: Source) 
 
 def troubles(context: Context, host: Host, folder: TokenizerFolder) -> Iterator[Trouble]:
     if folder.use.loader == "other" and not folder.trouble:
-        raise Skip("the launch chooses a tokenizer whose files mxpreflight does not know")
+        raise Skip(say("the launch chooses a tokenizer whose files mxpreflight does not know"))
     timer = MountTimer(host, folder.path)
     found = [folder.trouble] if folder.trouble else timer.all(_of_files(host, folder))
     found = found or timer.all(_of_its_library(context, folder))
-    unread = "the engine may take Mistral's tokenizer instead" if folder.by_mistral else None
+    unread = say("the engine may take Mistral's tokenizer instead") if folder.by_mistral else None
     for trouble in found[:1]:
         if trouble.code == "missing" and not trouble.case and _makes_an_empty_tokenizer(context):
-            trouble = trouble.but(doubt="the server may start with an empty vocabulary, and give empty answers")
+            trouble = trouble.but(doubt=say("the server may start with an empty vocabulary, and give empty answers"))
         own_doubt = None if folder.use.loader == "mistral" else unread
         yield trouble.but(doubt=trouble.doubt or folder.doubt or own_doubt)
 
@@ -141,7 +142,7 @@ def _of_files(host: Host, folder: TokenizerFolder) -> Iterator[Trouble]:
     damaged = list(filter(None, (side_files.damage(host, folder.path, name) for name in used)))
     one_of_several = len(damaged) < len(used) and set(used) != {"vocab.json", "merges.txt"}
     for trouble in damaged:
-        yield trouble.but(doubt="the tokenizer may use another of its files" if one_of_several else None)
+        yield trouble.but(doubt=say("the tokenizer may use another of its files") if one_of_several else None)
     if folder.config and "added_tokens_decoder" not in folder.config:
         for name in filter(folder.files.__contains__, OLDER_CONFIGS):
             try:
@@ -166,11 +167,16 @@ def _of_its_library(context: Context, folder: TokenizerFolder) -> Iterator[Troub
 
 def _without_a_vocabulary(host: Host, folder: TokenizerFolder) -> Iterator[Trouble]:
     if folder.place.online:
-        raise folder.place.will_download("the tokenizer")
+        raise folder.place.will_download(say("the tokenizer"))
     if folder.class_name.startswith(WITHOUT_A_VOCABULARY):
         return
     if folder.config.get("auto_map"):
-        raise Unknown(f"the tokenizer in {folder.path} is the model's own code, and has no file that mxpreflight knows")
+        raise Unknown(
+            say(
+                "the tokenizer in {folder} is the model's own code, and has no file that mxpreflight knows",
+                folder=folder.path,
+            )
+        )
     trouble = Trouble("missing", folder=folder.path)
     if folder.place.hub_id:
         trouble = trouble.but(remedy="hub", download=folder.place.download)

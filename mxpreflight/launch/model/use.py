@@ -6,6 +6,7 @@ from typing import Any, Literal, NoReturn, TypeVar
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import provided_in
 from mxpreflight.launch.context import Context
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -87,7 +88,7 @@ class Split(NamedTuple):
 
 
 def _not_known(context: Context) -> NoReturn:
-    raise Skip("mxpreflight does not know how this engine loads that part of a model")
+    raise Skip(say("mxpreflight does not know how this engine loads that part of a model"))
 
 
 class PartUses(NamedTuple):
@@ -124,7 +125,7 @@ class ModelUse(NamedTuple):
 
     @property
     def source(self) -> Source | None:
-        return Source("the model path", self.named, self.hub.revision) if self.named else None
+        return Source(say("the model path"), self.named, self.hub.revision) if self.named else None
 
     def require(self, *fields: str) -> None:
         """Raise Unknown where one of these fields was not read."""

@@ -8,6 +8,7 @@ from mxpreflight.facts.interpreter import Interpreter
 from mxpreflight.launch.startup import flashinfer, folders
 from mxpreflight.launch.startup.parts import Use
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 STANDARD_LIBRARY = re.compile(r"(.*)/lib(?:64)?/(python3\.\d+t?)/lib-dynload")
@@ -36,13 +37,13 @@ def _compiler(site: Site, variable: str, usual: tuple[str, ...], trouble: Troubl
 def _for_triton(site: Site) -> Iterator[Seen]:
     """It builds a small extension module before its first kernel. Ascend's fork has a toolchain of its own."""
     use = site.use("triton") if site.packages.module("triton") and site.vendor in ("nvidia", "metax") else None
-    as_released = use and site.packages.holds("triton/runtime/build.py", "Failed to find C compiler")
+    as_released = use and site.packages.holds("triton/runtime/build.py", "Failed to find C compiler")  # verbatim
     if not use or as_released is False:
         return
     compiler = _compiler(site, "CC", ("gcc", "clang"), Trouble("no-c-compiler"))
     for seen in (compiler, _python_header(site)):
         if isinstance(seen, Trouble):
-            unread = None if as_released and site.vendor == "nvidia" else "this build of Triton was not read"
+            unread = None if as_released and site.vendor == "nvidia" else say("this build of Triton was not read")
             yield seen.but(doubt=use.doubt or unread or seen.doubt or _built_before(site))
         elif seen:
             yield seen
@@ -50,9 +51,10 @@ def _for_triton(site: Site) -> Iterator[Seen]:
 
 def _built_before(site: Site) -> str | None:
     if "TRITON_CACHE_MANAGER" in site.env:
-        return "TRITON_CACHE_MANAGER may fetch it ready-built"
+        return say("TRITON_CACHE_MANAGER may fetch it ready-built")
     caches = [folders.triton_cache(site), *(folder.path for folder in site.parts.folders(site))]
-    return next((f"{cache} may hold it ready-built" for cache in caches if site.is_filled(cache)), None)
+    filled = next(filter(site.is_filled, caches), None)
+    return filled and say("{cache} may hold it ready-built", cache=filled)
 
 
 def _python_header(site: Site) -> Seen | None:
@@ -64,7 +66,7 @@ def _python_header(site: Site) -> Seen | None:
     named = [folder for name in ("CPATH", "C_INCLUDE_PATH") for folder in site.env.get(name, "").split(":") if folder]
     if any(site.host.kind(site.path(f"{folder}/Python.h")) for folder in (own, *named, *SYSTEM_HEADERS)):
         return Met("Python.h")
-    doubt = "the compiler that CC names may look elsewhere" if "CC" in site.env else None
+    doubt = say("the compiler that CC names may look elsewhere") if "CC" in site.env else None
     return Trouble("no-python-header", subject="Python.h", folder=own, python=place[2], doubt=doubt)
 
 

@@ -11,6 +11,7 @@ from mxpreflight.host import lists
 from mxpreflight.launch.startup import flashinfer
 from mxpreflight.launch.startup.parts import Demand
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 COMPARISONS = {
@@ -52,8 +53,10 @@ def _examine_one(site: Site, demand: Demand) -> Seen | None:
     # A build that no longer declares the requirement may have been patched to do without it.
     if not (demand.module and packages.declares(demand.owner, name)):
         return None
-    bare = f"{demand.module} is there, and its metadata may be too" if packages.module(demand.module) else None
-    return Trouble("unmet", case="absent", doubt=demand.doubt or bare, **values)
+    doubt = demand.doubt
+    if not doubt and packages.module(demand.module):
+        doubt = say("{module} is there, and its metadata may be too", module=demand.module)
+    return Trouble("unmet", case="absent", doubt=doubt, **values)
 
 
 def meets(version: str, bounds: str) -> bool:
@@ -71,14 +74,16 @@ def _order(version: str, other: str) -> int:
     try:
         return (Version(version) > Version(other)) - (Version(version) < Version(other))
     except InvalidVersion:
-        raise Unknown(f"the versions {version} and {other} cannot be compared") from None
+        raise Unknown(
+            say("the versions {version} and {other} cannot be compared", version=version, other=other)
+        ) from None
 
 
 def found_in(site: Site, package: str, file: str, pattern: str) -> list[str]:
     """What a pattern captures in an installed file, its groups joined by spaces."""
     root = site.packages.module(package)
     how = {"places": [file], "pattern": pattern}
-    return (site.host.ask(lists.listed_names, root, f"demands in {file}", **how) if root else None) or []
+    return (site.host.ask(lists.listed_names, root, f"demands in {file}", **how) if root else None) or []  # verbatim
 
 
 def _by_metadata(site: Site, owner: str, names: tuple[str, ...]) -> Iterator[Demand]:
@@ -87,7 +92,8 @@ def _by_metadata(site: Site, owner: str, names: tuple[str, ...]) -> Iterator[Dem
         for line in site.packages.requires(owner):
             pin = re.fullmatch(r"([\w.-]+) *\(?([<>=!][^;)]*)\)?", line)
             if pin and canonical(pin[1]) in names:
-                yield Demand(owner, pin[1], pin[2], f"the source of {owner}, which enforces that, could not be read")
+                doubt = say("the source of {owner}, which enforces that, could not be read", owner=owner)
+                yield Demand(owner, pin[1], pin[2], doubt)
 
 
 def _of_transformers(site: Site) -> Iterator[Demand]:

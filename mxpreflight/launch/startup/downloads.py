@@ -6,6 +6,7 @@ from mxpreflight.facts.network import Network
 from mxpreflight.launch.model import caches
 from mxpreflight.launch.startup import flashinfer
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 VOCABULARY = "o200k_base.tiktoken"
@@ -41,7 +42,7 @@ def _vocabulary(site: Site) -> Iterator[Seen]:
     values = {"subject": VOCABULARY, "url": VOCABULARY_URL}
     if (named := site.env.get("TIKTOKEN_ENCODINGS_BASE")) is not None:
         is_there = site.host.kind(site.context.path(f"{named or '.'}/{VOCABULARY}")) == "file"
-        doubt = use.doubt or (None if library else "openai-harmony's library could not be read")
+        doubt = use.doubt or (None if library else say("openai-harmony's library could not be read"))
         yield Met(VOCABULARY) if is_there else Trouble("vocabulary-absent", doubt=doubt, folder=named, **values)
         return
     if library and not site.packages.holds(f"openai_harmony/{library.rpartition('/')[2]}", "openaipublic"):
@@ -61,7 +62,7 @@ def _cubins(site: Site) -> Iterator[Seen]:
     named = site.env.get("FLASHINFER_CUBIN_DIR")
     folder = site.path(named) if named else f"{flashinfer.cache(site)}/cubins"
     if site.packages.version(flashinfer.CUBINS) or site.is_filled(folder):
-        yield Met("FlashInfer's cubins")
+        yield Met(say("FlashInfer's cubins"))
     elif "FLASHINFER_CUBINS_REPOSITORY" not in site.env:
         version = (site.packages.version(flashinfer.DISTRIBUTION) or "*").partition("+")[0]
         yield from _offline(site, Trouble("cubins-offline", subject=flashinfer.CUBINS, version=version))

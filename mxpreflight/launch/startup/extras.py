@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mxpreflight.launch.model import caches
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 BY_LOAD_FORMAT = {
@@ -22,7 +23,8 @@ def examine(site: Site) -> Iterator[Seen]:
     use = site.facts.get(ModelUse)
     for module, (setting, doubt) in _asked(site, use).items():
         file = site.parts.extras.get(module)
-        if file and site.packages.holds(file, f"import {module}", f"from {module} "):
+        imports = f"import {module}", f"from {module} "  # verbatim
+        if file and site.packages.holds(file, *imports):
             yield _seen(site, module, setting, doubt)
     fast = caches.switched_on(site.env.get(FAST_DOWNLOADS)) and site.download
     if fast and site.packages.witnessed("startup.hub-needs-hf-transfer"):
@@ -33,11 +35,11 @@ def _asked(site: Site, use: ModelUse) -> dict[str, tuple[str, str | None]]:
     """By module, what asks for it, and why this node may not import it."""
     asked: dict[str, tuple[str, str | None]] = {}
     if "bitsandbytes" in (use.loading.quantization, site.model and site.model.quantization):
-        asked["bitsandbytes"] = "bitsandbytes quantization", site.worker_doubt
+        asked["bitsandbytes"] = say("bitsandbytes quantization"), site.worker_doubt
     if module := BY_LOAD_FORMAT.get(use.loading.format):
         asked[module] = f"--load-format {use.loading.format}", site.worker_doubt
     if use.hub.modelscope:
-        asked["modelscope"] = "ModelScope as the hub", None
+        asked["modelscope"] = say("ModelScope as the hub"), None
     return asked
 
 

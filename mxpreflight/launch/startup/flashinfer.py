@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from mxpreflight.launch.startup.parts import CacheFolder, Use
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 DISTRIBUTION = "flashinfer-python"
 CUBINS, BUILT = "flashinfer-cubin", "flashinfer-jit-cache"
 SETTINGS = "flashinfer/jit/env.py"
-UNREAD = "FlashInfer's source could not be read"
+UNREAD = say("FlashInfer's source could not be read")
 
 
 def imported(site: Site) -> Use | None:
@@ -31,7 +32,7 @@ def companions(site: Site) -> Iterator[Seen]:
             yield Met(site.title(DISTRIBUTION))
             continue
         values = {"subject": name, "name": name, "version": version, "own": own}
-        if packages.holds(SETTINGS, f"Ignoring incompatible {name} package"):
+        if packages.holds(SETTINGS, f"Ignoring incompatible {name} package"):  # verbatim
             yield Trouble("companion-ignored", **values)
         else:
             yield Trouble("companion-differs", doubt=use.doubt or _may_not_compare(site, name, own), **values)
@@ -39,7 +40,7 @@ def companions(site: Site) -> Iterator[Seen]:
 
 def _may_not_compare(site: Site, name: str, own: str) -> str | None:
     if name == CUBINS and site.env.get("FLASHINFER_CUBIN_DIR"):
-        return "some releases take FLASHINFER_CUBIN_DIR in its place"
+        return say("some releases take FLASHINFER_CUBIN_DIR in its place")
     # Without this file it does not know its own version.
     return None if site.packages.holds("flashinfer/_build_meta.py", f'__version__ = "{own}') else UNREAD
 

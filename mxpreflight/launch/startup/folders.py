@@ -11,6 +11,7 @@ from mxpreflight.launch.model.caches import hf_cache, hf_home, hf_repository
 from mxpreflight.launch.startup import flashinfer
 from mxpreflight.launch.startup.parts import CacheFolder
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import MIB
 from mxpreflight.trouble import Trouble
@@ -47,23 +48,24 @@ def triton_cache(site: Site) -> str:
 
 def _of_helpers(site: Site) -> Iterator[CacheFolder]:
     if site.packages.module("triton") and site.use("triton") and "TRITON_CACHE_MANAGER" not in site.env:
-        yield CacheFolder("Triton", triton_cache(site), "TRITON_CACHE_DIR", "the engine may give Triton another folder")
+        doubt = say("the engine may give Triton another folder")
+        yield CacheFolder("Triton", triton_cache(site), "TRITON_CACHE_DIR", doubt)
     if inductor := site.env.get("TORCHINDUCTOR_CACHE_DIR"):
-        doubt = "the engine may give Inductor another folder"
+        doubt = say("the engine may give Inductor another folder")
         yield CacheFolder("Inductor", site.path(inductor), "TORCHINDUCTOR_CACHE_DIR", doubt)
     yield from flashinfer.folders(site)
 
 
 def _of_the_model(site: Site) -> Iterator[CacheFolder]:
     if site.download:
-        doubt = "all of it may go to --download-dir" if site.context.flags.has("download-dir") else None
+        doubt = say("all of it may go to --download-dir") if site.context.flags.has("download-dir") else None
         path = site.path(hf_repository(hf_cache(site.env), site.download))
         yield CacheFolder("huggingface_hub", path, "HF_HUB_CACHE", doubt, holds_libraries=False)
     # transformers copies a model's own code there before it imports it.
     if site.model and site.model.stored.get("auto_map") and site.context.flags.has("trust-remote-code"):
         path = site.path(site.env.get("HF_MODULES_CACHE") or f"{hf_home(site.env)}/modules")
         if not site.is_filled(path):
-            doubt = "the engine may need none of the model's own code"
+            doubt = say("the engine may need none of the model's own code")
             yield CacheFolder("transformers", path, "HF_MODULES_CACHE", doubt, holds_libraries=False)
 
 
@@ -90,7 +92,7 @@ def _temporary(site: Site) -> Room | Trouble:
         room = _room(site, place)
         if room.folder == place and room.writable:
             return room
-    doubt = "only the shell can compute the working directory" if COMPUTED in here else None
+    doubt = say("only the shell can compute the working directory") if COMPUTED in here else None
     return Trouble("no-temporary", subject="TMPDIR", places=places, doubt=doubt)
 
 
@@ -116,4 +118,4 @@ def _judge(site: Site, room: Room, caches: Sequence[CacheFolder]) -> Iterator[Se
 
 
 def _warm(site: Site, cache: CacheFolder) -> str | None:
-    return f"{cache.path} may already hold all that it needs" if site.is_filled(cache.path) else None
+    return say("{path} may already hold all that it needs", path=cache.path) if site.is_filled(cache.path) else None

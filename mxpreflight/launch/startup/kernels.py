@@ -12,6 +12,7 @@ from mxpreflight.findings import Change
 from mxpreflight.host import elf, files
 from mxpreflight.launch.startup.parts import Kernels
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Trouble
 
@@ -45,7 +46,7 @@ def examine(site: Site) -> Iterator[Seen]:
 def _beside_a_vendors_torch(site: Site) -> Iterator[Kernels]:
     """There the version numbers say nothing. Beside a public torch, versions.siblings compares them."""
     if site.vendor == "metax":
-        yield Kernels("torchvision", ("torchvision._C",), "only some releases and models import it")
+        yield Kernels("torchvision", ("torchvision._C",), say("only some releases and models import it"))
 
 
 def _examine_one(site: Site, kernels: Kernels) -> Seen | None:
@@ -69,7 +70,13 @@ def _absent(site: Site, kernels: Kernels) -> Trouble | None:
         return trouble.but(remedy="checkout" if was_installed else "")
     if was_installed or (packages.version(kernels.distribution) or "").endswith("empty"):
         return trouble
-    raise Unknown(f"{site.title(kernels.distribution)} was packaged without {module}, in a way that is not known")
+    raise Unknown(
+        say(
+            "{package} was packaged without {module}, in a way that is not known",
+            package=site.title(kernels.distribution),
+            module=module,
+        )
+    )
 
 
 def _unloadable(site: Site, path: str) -> Trouble | None:
@@ -87,7 +94,7 @@ def _unloadable(site: Site, path: str) -> Trouble | None:
     else:
         trouble = _old_glibc(site, libraries, path) or _other_torch(site, path, resolution)
     if trouble and "LD_PRELOAD" in site.env:
-        return trouble.but(doubt="LD_PRELOAD may supply it")
+        return trouble.but(doubt=say("LD_PRELOAD may supply it"))
     return trouble
 
 
@@ -103,7 +110,7 @@ def _library_absent(site: Site, libraries: Libraries, absent: Sequence[str]) -> 
     trouble = Trouble("library-absent", missing=absent, doubt=libraries.doubt)
     toolkit = site.env.get("CUDA_HOME") or "/usr/local/cuda"
     if found := libraries.among(absent[0], [*wheel_folders(site.host, site.packages), f"{toolkit}/lib64"]):
-        doubt = "another package may load it from there first"
+        doubt = say("another package may load it from there first")
         folder, (entries, is_whole) = os.path.dirname(found), site.env.entries("LD_LIBRARY_PATH")
         changes = [Change("LD_LIBRARY_PATH", ":".join([folder, *entries]))] if is_whole else []
         return trouble.but(case="nearby", remedy="nearby", folder=folder, doubt=doubt, changes=changes)
@@ -123,7 +130,7 @@ def _old_glibc(site: Site, libraries: Libraries, path: str) -> Trouble | None:
     if not (newest and libc) or libraries.contains(libc, [f"{newest}\0"]):
         return None
     own = libraries.among("libc.so.6", _searched_before(site, libraries))
-    return Trouble("old-glibc", version=newest, libc=libc, doubt=own and f"Python may run on {own}")
+    return Trouble("old-glibc", version=newest, libc=libc, doubt=own and say("Python may run on {libc}", libc=own))
 
 
 def _other_torch(site: Site, path: str, resolution: Resolution) -> Trouble | None:
@@ -140,5 +147,5 @@ def _other_torch(site: Site, path: str, resolution: Resolution) -> Trouble | Non
             symbols = site.host.ask(elf.symbols_not_in, provider, path, symbols=symbols)
     if not symbols:
         return None
-    doubt = "a library that was not found may define it" if resolution.absent else None
+    doubt = say("a library that was not found may define it") if resolution.absent else None
     return Trouble("other-torch", torch=site.title("torch"), symbols=symbols, symbol=min(symbols, key=len), doubt=doubt)

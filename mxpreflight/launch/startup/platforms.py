@@ -9,6 +9,7 @@ from mxpreflight.facts.packages import EntryPoint
 from mxpreflight.host import plugins
 from mxpreflight.launch.startup.parts import PlatformChoice
 from mxpreflight.launch.startup.site import Met, Seen, Site
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 
@@ -25,7 +26,8 @@ def examine(site: Site) -> Iterator[Seen]:
     installed = site.packages.entry_points(choice.group)
     chosen = site.env.get(choice.chosen_by) if choice.chosen_by else None
     if chosen:
-        unknown = Trouble("not-installed", variable=choice.chosen_by, name=chosen, names=list(installed) or ["none"])
+        names = list(installed) or [say("none")]
+        unknown = Trouble("not-installed", variable=choice.chosen_by, name=chosen, names=names)
         yield Met(chosen) if chosen in installed else unknown
     elif installed:
         yield from _among(site, choice, installed)
@@ -68,7 +70,9 @@ def _several(site: Site, choice: PlatformChoice, loaded: Mapping[str, EntryPoint
     if len(eager) < 2:
         return Trouble("undecided")
     unread = [name for name in eager if activations[name] is Activation.UNREAD]
-    doubt = f"{unread[-1]} could not be read, and may stay inactive" if len(eager) - len(unread) < 2 else None
+    doubt = None
+    if len(eager) - len(unread) < 2:
+        doubt = say("{plugin} could not be read, and may stay inactive", plugin=unread[-1])
     if choice.chosen_by:
         return Trouble(
             "several", doubt=doubt, setting=f"{choice.chosen_by}={best}", chooser=choice.chosen_by, value=best

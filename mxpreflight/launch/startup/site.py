@@ -18,6 +18,7 @@ from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.place import locate
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.startup.parts import CacheFolder, Demand, Helper, Kernels, PlatformChoice, Use
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -61,12 +62,12 @@ class Site:
     def worker_doubt(self) -> str | None:
         """Why the engine's own code for these cards may not run here."""
         if self.facts.find(Layout) and not self.context.workers:
-            return "this node runs no worker"
+            return say("this node runs no worker")
         choice = self.parts.platforms
         if choice:
             for plugin in self.packages.entry_points(choice.group).values():
                 if plugin.distribution != choice.vendors.get(self.vendor or ""):
-                    return f"{plugin.distribution} may bring a platform of its own"
+                    return say("{distribution} may bring a platform of its own", distribution=plugin.distribution)
         return None
 
     @property
@@ -117,7 +118,9 @@ class Site:
         try:
             return find_program(self.host, self.invocation, name)
         except Unknown:
-            raise Unknown(f"{name} was not found, but only the shell can compute where it is looked for") from None
+            raise Unknown(
+                say("{name} was not found, but only the shell can compute where it is looked for", name=name)
+            ) from None
 
     def path(self, named: str) -> str:
         """An absolute path, with `~` expanded as Python does."""

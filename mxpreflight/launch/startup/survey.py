@@ -8,6 +8,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.startup import compilers, demands, downloads, extras, folders, kernels, platforms
 from mxpreflight.launch.startup.site import Met, Seen, Site, StartParts
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -54,5 +55,5 @@ class Startup:
 @fact
 def startup(facts: Facts, context: Context, packages: Packages) -> Startup:
     if not packages.module(context.flags.engine):
-        raise Skip(f"{context.flags.engine} is not installed")
+        raise Skip(say("{engine} is not installed", engine=context.flags.engine))
     return Startup(Site(context, packages, facts.get(StartParts)))
