@@ -7,13 +7,14 @@ from typing import Any
 
 from mxpreflight import witnesses
 from mxpreflight.data import Row, Tables, parts, shipped
+from mxpreflight.data.texts import PLACEHOLDER, row_text
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.facts.packages import Packages
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Aspect, Invocation, engines
-from mxpreflight.messages import size
+from mxpreflight.messages import ENGLISH, Message, say, size, translated
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK, is_secret
 from mxpreflight.rules import conditions, subjects
@@ -24,7 +25,6 @@ from mxpreflight.verdicts import Rule
 from mxpreflight.witnesses import Witness
 
 TABLE = "known_issues"
-PLACEHOLDER = r"\{([-$a-z][\w.-]*)\}"
 
 
 class KnownIssue(NamedTuple):
@@ -47,7 +47,7 @@ class KnownIssues(NamedTuple):
 @fact
 def known_issues(facts: Facts, invocation: Invocation, tables: Tables, vendor: Vendor | None) -> KnownIssues:
     if invocation.engine is None:
-        raise Skip(f"no {engines.titles()} launch is named")
+        raise Skip(say("no {engines} launch is named", engines=engines.titles()))
     launch = _Launch(facts)
     matches, ruled_out, undecided = [], 0, []
     for row, is_shipped in _rows(tables, invocation.engine, vendor):
@@ -75,6 +75,38 @@ def _rows(tables: Tables, engine: str, vendor: Vendor | None) -> Iterator[tuple[
             yield row, is_shipped
 
 
+def outlined(text: str) -> str:
+    """A row's text where there is no launch, with what each placeholder stands for in its place."""
+    return _substituted(text, _stand_in)
+
+
+def _stand_in(subject: str) -> str:
+    kind, name = subjects.named(subject)
+    if subject.startswith("proxy."):
+        return say("<the proxy variable>")
+    if subject.startswith("model."):
+        return say("<the model's {key}>", key=subject.removeprefix("model.").removeprefix("config."))
+    if subject.startswith("cards."):
+        return say("<the cards' {key}>", key=subject.removeprefix("cards."))
+    if subject == "driver":
+        return say("<the driver's version>")
+    if kind.is_version:
+        return say("<{name}'s version>", name=name if subject.startswith("package.") else name.upper())
+    return f"<{subject.removeprefix('layout.')}>"
+
+
+def _substituted(text: str, value_of: Callable[[str], str]) -> str:
+    """Other braces, such as JSON's, stay. The values are taken now, for the text may be shown after the run."""
+    values = {word: value_of(word) for word in re.findall(PLACEHOLDER, text) if subjects.find(word)}
+
+    def in_language(language: str) -> str:
+        return re.sub(
+            PLACEHOLDER, lambda found: translated(values.get(found[1], found[0]), language), translated(text, language)
+        )
+
+    return Message(in_language(ENGLISH), in_language)
+
+
 class _Launch:
     """The launch, as rows ask about it."""
 
@@ -88,12 +120,8 @@ class _Launch:
         return conditions.all_hold(text, self._lookup)
 
     def fill(self, text: str, quote: Callable[[str], str] = str) -> str:
-        """Put each subject's value in place of `{subject}`. Other braces, such as JSON's, stay."""
-
-        def value(found: re.Match[str]) -> str:
-            return quote(self._shown(found[1])) if subjects.find(found[1]) else found[0]
-
-        return re.sub(PLACEHOLDER, value, text.strip())
+        """Put each subject's value in place of `{subject}`."""
+        return _substituted(text, lambda subject: quote(self._shown(subject)))
 
     def changes(self, row: Row) -> list[Change]:
         """None at all where one of their values cannot be told."""
@@ -106,7 +134,7 @@ class _Launch:
                 return found[0]
             members = conditions.members(self._lookup(found[1], "text"))
             if is_secret(found[1]) or len(members) != 1:
-                raise Unknown(f"{found[1]} has no single value that can be shown")
+                raise Unknown(found[1])
             return conditions.spelled(next(iter(members)))
 
         try:
@@ -123,10 +151,10 @@ class _Launch:
         try:
             value = self._lookup(subject, "text")
         except (Unknown, Skip):
-            return "unknown"
+            return say("unknown")
         if subjects.named(subject).kind.is_size:
             return size(value)
-        return ", ".join(map(conditions.spelled, conditions.members(value))) or "none"
+        return ", ".join(map(conditions.spelled, conditions.members(value))) or say("none")
 
     def _witnessed(self, witness: Witness) -> bool | None:
         packages = self._facts.find(Packages)
@@ -156,9 +184,9 @@ class _Launch:
         if vouching and not any(map(self._witnessed, vouching)):
             package, release = vouching[0].package, self._release(vouching[0])
             if release is None:
-                return f"the release of {package} is not known"
-            return f"this rule was not found in the installed {package} {release}"
-        return None if self.satisfies(certain) else "this release, build or launch may be an exception"
+                return say("the release of {package} is not known", package=package)
+            return say("this rule was not found in the installed {package} {release}", package=package, release=release)
+        return None if self.satisfies(certain) else say("this release, build or launch may be an exception")
 
     def _may_change(self, mentioned: list[str], *, read_upstream: bool) -> str | None:
         """Why the command may change something that the row depends on."""
@@ -174,7 +202,7 @@ class _Launch:
             return str(folder.place.doubt)
         variables = [word.removeprefix("$") for word in mentioned if word.startswith("$")]
         if invocation.login and any(name not in invocation.env for name in variables):
-            return "a login shell's profile may set variables"
+            return say("a login shell's profile may set variables")
         return None
 
 
@@ -191,8 +219,8 @@ def _issue(row: Row, launch: _Launch, vouching: list[Witness]) -> KnownIssue:
     trouble = Trouble(
         row["id"],
         doubt=launch.doubt(row, vouching) if row["status"] == "fail" else None,
-        message=launch.fill(row["message"]),
-        fix=launch.fill(row["fix"], shlex.quote),
+        message=launch.fill(row_text(row, "message")),
+        fix=launch.fill(row_text(row, "fix"), shlex.quote),
         changes=launch.changes(row),
     )
     worded = rule.finding(trouble)

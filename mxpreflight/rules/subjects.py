@@ -21,6 +21,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.rules import hybrid
 
@@ -277,4 +278,4 @@ def named(word: str) -> Subject:
     """Raises ValueError for a word that is no subject."""
     if subject := find(word):
         return subject
-    raise ValueError(f"{word!r} is not a subject such as --flag, $VARIABLE, package.NAME or layout.dp")
+    raise ValueError(say("{word!r} is not a subject such as --flag, $VARIABLE, package.NAME or layout.dp", word=word))
