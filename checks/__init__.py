@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Collection
 
 # Each module, with the areas of its checks. Within an area, a report lists the checks in this order.
-MODULES = {
+MODULES = {  # verbatim
     "gpu": "gpu",
     "gpu_count": "gpu",
     "gpu_memory": "gpu",

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Deadline(NamedTuple):
 
         self.gather([attempt])
         if not results:
-            raise TimeoutError("it did not finish in time")
+            raise TimeoutError(say("it did not finish in time"))
         if isinstance(results[0], Exception):
             raise results[0]
         result: T = results[0]

@@ -146,7 +146,7 @@ def _formatted(value: Any, spec: str) -> str:
     if style == "count":
         return str(_count(value))
     if style == "plural":
-        return plural(_count(value), argument)
+        return plural(_count(value), argument)  # verbatim
     if style == "choose":
         one, _, several = argument.partition("|")
         return one if _count(value) == 1 else several
@@ -165,7 +165,7 @@ def _outlined(template: str) -> str:
         if style == "choose":
             text += argument.partition("|")[2]
         elif style == "plural":
-            text += plural(2, argument).replace("2", "N", 1)
+            text += plural(2, argument).replace("2", "N", 1)  # verbatim
         elif name:
             text += "N" if style == "count" else name.upper()
     return text

@@ -35,7 +35,7 @@ else:
         def _replace(self, /, **named: Any) -> Any:
             changed = tuple.__new__(type(self), map(named.pop, self._fields, self))
             if named:
-                raise ValueError(f"{type(self).__name__} has no {tuple(named)}")
+                raise ValueError(f"{type(self).__name__} has no {tuple(named)}")  # verbatim
             return changed
 
         def _asdict(self) -> dict[str, Any]:

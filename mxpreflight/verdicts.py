@@ -110,14 +110,14 @@ class Rules:
         changes: Changes = (),
     ) -> Rule:
         if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", name):
-            raise ValueError(f"the rule's name {name!r} must be lower-case letters, digits and dashes")
+            raise ValueError(f"the rule's name {name!r} must be lower-case letters, digits and dashes")  # verbatim
         messages, by_remedy = _variants(message), changes if isinstance(changes, Mapping) else {"": changes}
         rules = [
             Rule(check, name, status, messages, _variants(fix), flags, ground, by_remedy) for check in self._checks
         ]
         for rule in rules:
             if registered.setdefault(rule.id, rule) is not rule:
-                raise ValueError(f"the rule id {rule.id!r} is taken")
+                raise ValueError(f"the rule id {rule.id!r} is taken")  # verbatim
         return rules[0]
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from mxpreflight.lazy import on_demand
 
-_HOMES = {
+_HOMES = {  # verbatim
     "errors": "Skip Unknown",
     "facts": "fact",
     "facts.cards": "Card Cards",

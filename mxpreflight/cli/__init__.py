@@ -10,6 +10,7 @@ from typing import NoReturn
 from mxpreflight.cli import signals
 from mxpreflight.cli.door import complain, leave
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 
 def _prepare_streams() -> None:
@@ -32,7 +33,7 @@ def _run(argv: list[str], followed: bool) -> int:
             raise
         from mxpreflight.cli.hook import become
 
-        complain(f"{error}; launching unchecked")
+        complain(say("{error}; launching unchecked", error=error))
         return become(launch)
     options.followed = followed
     code: int = importlib.import_module(f"{__name__}.{COMMANDS[options.command].module}").run(options)
@@ -52,6 +53,8 @@ def main(*, followed: bool = False) -> NoReturn:
     except signals.Stopped as stop:
         leave(128 + stop.args[0])
     except Exception as error:  # not 1, which would be taken for a no-go
-        complain(f"a fault in mxpreflight itself ({type(error).__name__}: {error})")
+        from mxpreflight.cli.guard import fault
+
+        complain(fault(error))
         code = 2
     leave(code)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from mxpreflight.cli.guard import guarded
 from mxpreflight.cli.options import Options
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 
 def run(options: Options) -> int:
@@ -24,8 +25,10 @@ def supervised(report: Callable[[Options, Callable[[int], None]], int], options:
         ending = guarded(report, options, afterwards=math.inf, on_fault=2)  # a pager may take its time
     except OSError:  # the pids limit allows no child, which is for the checks to say
         return report(options, lambda code: None)
+    if ending.code is None and ending.hung:
+        raise UsageError(say("the checks hung, so there is no report"))
     if ending.code is None:
-        raise UsageError(f"the checks {'hung' if ending.hung else 'crashed'}, so there is no report")
+        raise UsageError(say("the checks crashed, so there is no report"))
     return ending.code
 
 

@@ -6,11 +6,16 @@ from mxpreflight.cli.door import complain
 from mxpreflight.cli.options import Options
 from mxpreflight.cli.supervisor import Ending, supervised
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 GRACE_SECONDS = 5
 SECOND_TRY_SECONDS = 2
 
 Job = Callable[[Options, Callable[[int], None]], int]
+
+
+def fault(error: Exception) -> str:
+    return say("a fault in mxpreflight itself ({kind}: {error})", kind=type(error).__name__, error=error)
 
 
 def guarded(job: Job, options: Options, *, afterwards: float, on_fault: int) -> Ending:
@@ -24,8 +29,7 @@ def guarded(job: Job, options: Options, *, afterwards: float, on_fault: int) -> 
                 complain(error)
                 return 2
             except Exception as error:
-                unchecked = "; launching unchecked" if on_fault == 0 else ""
-                complain(f"a fault in mxpreflight itself ({type(error).__name__}: {error}){unchecked}")
+                complain(say("{error}; launching unchecked", error=fault(error)) if on_fault == 0 else fault(error))
                 return on_fault
 
         grace = GRACE_SECONDS if options.foreign else SECOND_TRY_SECONDS / 2

@@ -13,7 +13,7 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import unknown
 from mxpreflight.host import Host, in_background
-from mxpreflight.messages import listed
+from mxpreflight.messages import listed, say
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import FAIL_ON, Report
 from mxpreflight.request import Request
@@ -49,8 +49,9 @@ def _forgiven(options: Options) -> Iterator[None]:
 
 def _plugins(options: Options, request: Request, selection: Filter, deadline: Deadline) -> Plugins:
     if not options.foreign:
-        message = "a plugin hung or crashed the checks, so they were run again briefly, without any plugin"
-        problem = unknown(message, fix="Take the plugins away one by one to find it")._replace(check="plugins.load")
+        message = say("a plugin hung or crashed the checks, so they were run again briefly, without any plugin")
+        fix = say("Take the plugins away one by one to find it")
+        problem = unknown(message, fix=fix)._replace(check="plugins.load")
         return plugin_loader.load([], deadline, deep=False, foreign=False)._replace(problems=(problem,))
     folders = []
     for folder in options.plugins:
@@ -91,7 +92,7 @@ def with_suggestion(latest: Round, options: Options) -> Round:
         with output.stdout_guarded():
             suggestion = search.run(latest.report, latest.results)
     except Exception as error:  # the verdict stands without it
-        complain(f"no launch is suggested, because the search for one crashed ({error!r})")
+        complain(say("no launch is suggested, because the search for one crashed ({error!r})", error=error))
         return latest
     return latest._replace(report=latest.report._replace(suggestion=suggestion))
 
@@ -108,6 +109,6 @@ def examine_until_go(options: Options, review: Callable[[Round], Round] = lambda
         plugins, findings = latest.plugins, latest.report.findings
         blocking = listed(dict.fromkeys(each.check for each in findings if each.status in FAIL_ON[options.fail_on]))
         if blocking != last_said:
-            complain(f"waiting up to {patience.left:.0f} s for {blocking} to clear")
+            complain(say("waiting up to {left:.0f} s for {blocking} to clear", left=patience.left, blocking=blocking))
         last_said = blocking
         time.sleep(min(RETRY_SECONDS, options.wait / 10, patience.left))

@@ -16,6 +16,7 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
 from mxpreflight.invocation.written import WithWritten
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 
 T = TypeVar("T")
@@ -77,7 +78,9 @@ def wants(function: Callable[..., Any]) -> dict[str, tuple[type, bool]]:
 
 
 def explain_os_error(error: OSError) -> str:
-    return f"cannot read {error.filename}: {error.strerror}" if error.filename else str(error)
+    if not error.filename:
+        return str(error)
+    return say("cannot read {path}: {reason}", path=error.filename, reason=error.strerror)
 
 
 class Facts:

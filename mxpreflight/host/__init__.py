@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from mxpreflight.errors import Unknown
 from mxpreflight.host import children, files, readers
 from mxpreflight.host.readers import Question
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 if TYPE_CHECKING:
@@ -40,11 +41,11 @@ class Outcome(NamedTuple):
     def trouble(self) -> str | None:
         """What went wrong, worded to follow the program's name."""
         if self.code is None:
-            return f"did not answer in {self.seconds:g} s"
+            return say("did not answer in {seconds:g} s", seconds=self.seconds)
         if self.code == 0:
             return None
-        last = [line.strip()[:300] for line in (self.err.strip() or self.out.strip()).splitlines()[-1:]]
-        return ": ".join([children.describe_exit(self.code), *last])
+        ending, lines = children.describe_exit(self.code), (self.err.strip() or self.out.strip()).splitlines()
+        return say("{ending}: {line}", ending=ending, line=lines[-1].strip()[:300]) if lines else ending
 
     @property
     def records(self) -> list[dict[str, Any]]:

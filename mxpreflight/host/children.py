@@ -13,6 +13,7 @@ from typing import Any
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 OUTPUT_LIMIT = 4 << 20
 ERROR_TAIL = 64 << 10
@@ -24,8 +25,8 @@ OUTCOME = {"code": int | None, "out": str, "err": str, "seconds": float}
 
 def describe_exit(code: int) -> str:
     if code >= 0:
-        return f"exited with status {code}"
-    return f"was killed by signal {-code} ({signal.strsignal(-code)})"
+        return say("exited with status {code}", code=code)
+    return say("was killed by signal {number} ({name})", number=-code, name=signal.strsignal(-code))
 
 
 class _Output:
@@ -87,7 +88,13 @@ class Children:
             self._running.discard(child)
             output.collect(0)
         if output.too_long:
-            raise Unknown(f"{argv[0]} wrote more than the {OUTPUT_LIMIT >> 20} MiB that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "{program} wrote more than the {limit:size} that mxpreflight reads",
+                    program=argv[0],
+                    limit=OUTPUT_LIMIT,
+                )
+            )
         out, err = output.out.decode(errors="replace"), output.err.decode(errors="replace")
         return {"code": code, "out": out, "err": err, "seconds": seconds}
 
@@ -95,7 +102,7 @@ class Children:
         self._starting.append(argv)
         try:
             if self._closed:
-                raise Unknown("the run had ended")
+                raise Unknown(say("the run had ended"))
             child = subprocess.Popen(argv, stdin=subprocess.DEVNULL, start_new_session=True, **how)
             self._running.add(child)
             return child

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from mxpreflight.errors import Unknown
 from mxpreflight.host.files import open_regular
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 PT_LOAD, PT_DYNAMIC = 1, 2
 DT_NEEDED, DT_STRTAB, DT_SYMTAB, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 5, 6, 14, 15, 29
@@ -27,7 +28,7 @@ class _Library:
         self._file, self._path = file, path
         magic, self.machine, table, entry_size, count = struct.unpack("<6s12xH12xQ14xHH", file.read(58))
         if magic != b"\x7fELF\x02\x01":
-            raise Unknown(f"{path} is not a 64-bit ELF library")
+            raise Unknown(say("{path} is not a 64-bit ELF library", path=path))
         file.seek(table)
         self._segments = [struct.unpack_from("<I4xQQ8xQ", file.read(entry_size)) for _ in range(min(count, 256))]
         self._entries: list[tuple[int, int]] = []
@@ -60,7 +61,7 @@ class _Library:
 
     def hash_table(self) -> int:
         if DT_GNU_HASH not in self.tags:
-            raise Unknown(f"{self._path} has no GNU hash table in which to look symbols up")
+            raise Unknown(say("{path} has no GNU hash table in which to look symbols up", path=self._path))
         return self.table(DT_GNU_HASH)
 
 
@@ -70,7 +71,7 @@ def _opened(path: str) -> Iterator[_Library]:
         try:
             yield _Library(file, path)
         except (struct.error, KeyError, OverflowError, ValueError, ZeroDivisionError):
-            raise Unknown(f"{path} is cut short or damaged") from None
+            raise Unknown(say("{path} is cut short or damaged", path=path)) from None
 
 
 @reader("dynamic_section", answer={"machine": str, "needed": [str], "soname": [str], "rpath": [str], "runpath": [str]})
@@ -139,7 +140,7 @@ def symbols_not_in(path: str, asker: str, *, symbols: Sequence[str]) -> list[str
                         return True
                 if hashed & 1:  # the last of its chain
                     return False
-            raise ValueError("a chain without an end")
+            raise ValueError("a chain without an end")  # verbatim
 
         return [symbol for symbol in symbols if not defines(symbol)]
 

@@ -6,6 +6,7 @@ import stat
 from typing import BinaryIO, Literal
 
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 READ_LIMIT = 4 << 20
 
@@ -13,10 +14,15 @@ READ_LIMIT = 4 << 20
 def open_regular(path: str) -> BinaryIO:
     """Open a plain file. A pipe or a device could block, or lose what the server was to read from it."""
     mode = os.stat(path).st_mode
+    if stat.S_ISDIR(mode):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if not stat.S_ISREG(mode):
-        code, reason = (errno.EISDIR, "Is a directory") if stat.S_ISDIR(mode) else (errno.ESPIPE, "Not a regular file")
-        raise OSError(code, reason, path)
+        raise OSError(errno.ESPIPE, say("Not a regular file"), path)
     return open(path, "rb")
+
+
+def too_large(path: str, limit: int) -> OSError:
+    return OSError(errno.EFBIG, say("Larger than the {limit} KiB that mxpreflight reads", limit=limit >> 10), path)
 
 
 @reader("read")
@@ -26,7 +32,7 @@ def read(path: str, *, limit: int = READ_LIMIT) -> str:
         if len(content) == 1 << 16:
             content += file.read(limit)
     if len(content) > limit:
-        raise OSError(errno.EFBIG, f"Larger than the {limit >> 10} KiB that mxpreflight reads", path)
+        raise too_large(path, limit)
     return content.decode(errors="replace")
 
 

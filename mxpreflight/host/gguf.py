@@ -9,6 +9,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.host.files import open_regular
 from mxpreflight.host.readers import OneOf, reader
 from mxpreflight.host.safetensors import Damage
+from mxpreflight.messages import say
 
 STRING, ARRAY = 8, 9
 SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
@@ -44,7 +45,11 @@ class _Header:
         self._items += items
         if self._items > MOST_ITEMS:
             raise Unknown(
-                f"the header of {self._file.name} has more than the {MOST_ITEMS} items that mxpreflight reads"
+                say(
+                    "the header of {path} has more than the {limit} items that mxpreflight reads",
+                    path=self._file.name,
+                    limit=MOST_ITEMS,
+                )
             )
         return range(items)
 
@@ -101,7 +106,7 @@ def header(path: str) -> dict[str, Any]:
         if damage := _damage_at_start(start):
             return {"size": size, "damage": damage.value}
         if int.from_bytes(start[4:], "little") not in (2, 3):
-            raise Unknown(f"{path} is of a GGUF version that mxpreflight does not read")
+            raise Unknown(say("{path} is of a GGUF version that mxpreflight does not read", path=path))
         try:
             return _described(_Header(file, size), file, size)
         except EOFError:
@@ -129,7 +134,7 @@ def _described(fields: _Header, file: BinaryIO, size: int) -> dict[str, Any]:
         raise ValueError(alignment)
     whole = math.ceil(file.tell() / alignment) * alignment + end
     if tensors and size < whole:
-        return {"size": size, "damage": f"{Damage.CUT_SHORT.value} ({size} of {whole} bytes)"}
+        return {"size": size, "damage": f"{Damage.CUT_SHORT.value} ({size} of {whole} bytes)"}  # verbatim
     family = str(metadata.get("general.architecture", ""))[:64]
     sizes = {key: metadata[f"{family}.{key}"] for key in SIZES if type(metadata.get(f"{family}.{key}")) is int}
     return {"size": size, "bytes": end, "family": family, "sizes": sizes}

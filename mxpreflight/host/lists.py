@@ -13,6 +13,7 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.host import files
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 MOST_BYTES = 64 << 20
 MOST_FILES = 20_000
@@ -50,7 +51,7 @@ def _sources(root: str, places: Sequence[str], holding: str = "") -> Iterator[tu
         with files.open_regular(path) as file:
             size = os.fstat(file.fileno()).st_size
             if (total := total + size) > MOST_BYTES or count > MOST_FILES:
-                raise Unknown(f"{root} has more source than mxpreflight searches")
+                raise Unknown(say("{root} has more source than mxpreflight searches", root=root))
             content = file.read(size)
         if content:
             text = content.decode(errors="replace").removeprefix("\ufeff") if holding.encode() in content else ""
@@ -73,7 +74,9 @@ def _before(found: re.Match[str]) -> str:
 
 def _bounded(names: Sequence[str], root: str) -> list[str]:
     if len(names) > MOST_NAMES:
-        raise Unknown(f"{root} lists more than the {MOST_NAMES} names that mxpreflight reads")
+        raise Unknown(
+            say("{root} lists more than the {limit} names that mxpreflight reads", root=root, limit=MOST_NAMES)
+        )
     return sorted({name for name in names if len(name) <= LONGEST_NAME})
 
 
@@ -132,10 +135,10 @@ def method_numbers(root: str, method: str, *, places: Sequence[str]) -> dict[str
     """By class, the least that its method of that name returns. Left out where it returns anything but numbers."""
     least: dict[str, int] = {}
     computed = set()
-    for _, text in _sources(root, places, f"def {method}("):
+    for _, text in _sources(root, places, f"def {method}("):  # verbatim
         for body in _blocks(text, "class "):
             name = re.split(r"\W", body, maxsplit=1)[0]
-            for definition in _blocks(body, rf"def {method}\("):
+            for definition in _blocks(body, rf"def {method}\("):  # verbatim
                 for returned in re.findall(r"(?m)^ +return +(.*?) *$", definition):
                     if re.fullmatch(r"[0-9]{1,4}", returned):
                         least[name] = min(int(returned), least.get(name, int(returned)))

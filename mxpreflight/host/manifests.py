@@ -1,16 +1,16 @@
 """Readers of what describes a container. A snapshot knows their answers by these names, and cleans them of secrets."""
 
 import contextlib
-import errno
 import functools
 import os
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import files
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 MOST_BYTES = 2 << 20
-STANDARD_INPUT = "standard input"
+STANDARD_INPUT = say("standard input")
 
 _input: list[int] = []  # the descriptor of standard input, where it is ours to read
 
@@ -47,9 +47,9 @@ def _content(path: str) -> bytes:
 @functools.cache
 def _standard_input() -> bytes:
     if not _input:
-        raise Unknown("standard input is left unread, for the launch")
+        raise Unknown(say("standard input is left unread, for the launch"))
     if os.isatty(_input[-1]):
-        raise Unknown("standard input is a terminal")
+        raise Unknown(say("standard input is a terminal"))
     # Unbuffered: a thread that is abandoned here must hold no lock.
     content = b""
     while len(content) <= MOST_BYTES and (block := os.read(_input[-1], 1 << 16)):
@@ -59,7 +59,7 @@ def _standard_input() -> bytes:
 
 def _bounded(content: bytes, path: str) -> bytes:
     if len(content) > MOST_BYTES:
-        raise OSError(errno.EFBIG, f"Larger than the {MOST_BYTES >> 10} KiB that mxpreflight reads", path)
+        raise files.too_large(path, MOST_BYTES)
     return content
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from mxpreflight.errors import Unknown
 from mxpreflight.host.files import open_regular
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 END_BYTES = 256
 MOST_JSON_BYTES = 4 << 20
@@ -54,7 +55,9 @@ def json_settings(path: str, keys: list[str]) -> dict[str, Any] | None:
     with open_regular(path) as file:
         content = file.read(MOST_JSON_BYTES + 1)
     if len(content) > MOST_JSON_BYTES:
-        raise Unknown(f"{path} is larger than the {MOST_JSON_BYTES >> 10} KiB that mxpreflight reads")
+        raise Unknown(
+            say("{path} is larger than the {limit} KiB that mxpreflight reads", path=path, limit=MOST_JSON_BYTES >> 10)
+        )
     try:
         document = json.loads(content.decode())
         return {key: _short(document[key]) for key in keys if key in document} if isinstance(document, dict) else None
@@ -91,7 +94,13 @@ def python_imports(path: str) -> dict[str, Any]:
     with open_regular(path) as file:
         content = file.read(MOST_PYTHON_BYTES + 1)
     if len(content) > MOST_PYTHON_BYTES:
-        raise Unknown(f"{path} is larger than the {MOST_PYTHON_BYTES >> 10} KiB that mxpreflight parses")
+        raise Unknown(
+            say(
+                "{path} is larger than the {limit} KiB that mxpreflight parses",
+                path=path,
+                limit=MOST_PYTHON_BYTES >> 10,
+            )
+        )
     try:
         # As text, like transformers, which therefore stops at a byte order mark and at another encoding.
         tree = _parsed(content.decode())
@@ -100,7 +109,7 @@ def python_imports(path: str) -> dict[str, Any]:
     except (SyntaxError, ValueError) as error:
         return _stops_at(getattr(error, "lineno", None) or 1)
     except (RecursionError, MemoryError):
-        raise Unknown(f"{path} is nested too deeply to parse") from None
+        raise Unknown(say("{path} is nested too deeply to parse", path=path)) from None
     relative = re.findall(r"(?m)^[ \t]*from[ \t]+\.(\w+)[ \t]+import", content.decode())
     return {
         "bad_line": 0,

@@ -9,6 +9,7 @@ from typing import Any
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host.readers import OneOf, reader
+from mxpreflight.messages import say
 
 LOOK_UP_SECONDS = 2.0
 
@@ -62,10 +63,10 @@ def look_up(name: str, *, seconds: float = LOOK_UP_SECONDS) -> list[str]:
     try:
         thread.start()
     except RuntimeError:
-        raise Unknown(f"the pids limit leaves no thread to look up {name}") from None
+        raise Unknown(say("the pids limit leaves no thread to look up {name}", name=name)) from None
     thread.join(seconds)
     if thread.is_alive():
-        raise Unknown(f"the look-up of {name} did not answer in {seconds:g} s")
+        raise Unknown(say("the look-up of {name} did not answer in {seconds:g} s", name=name, seconds=seconds))
     return list(dict.fromkeys(address.partition("%")[0] for address in found))
 
 
@@ -82,7 +83,13 @@ def route(address: str) -> dict[str, Any] | None:
             # The last two are what `prohibit` and `blackhole` routes give.
             if error.code in (errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EACCES, errno.EINVAL):
                 return None
-            raise Unknown(f"the kernel did not give the route to {address}: {os.strerror(error.code)}") from None
+            raise Unknown(
+                say(
+                    "the kernel did not give the route to {address}: {reason}",
+                    address=address,
+                    reason=os.strerror(error.code),
+                )
+            ) from None
         return {"interface": link.get_attr("IFLA_IFNAME"), "gateway": answer.get_attr("RTA_GATEWAY")}
 
 
@@ -98,7 +105,7 @@ def links() -> list[dict[str, Any]]:
         with IPRoute() as netlink:
             found = list(netlink.get_links())
     except NetlinkError as error:
-        raise Unknown(f"the kernel did not list its interfaces: {os.strerror(error.code)}") from None
+        raise Unknown(say("the kernel did not list its interfaces: {reason}", reason=os.strerror(error.code))) from None
     names = {link["index"]: link.get_attr("IFLA_IFNAME") for link in found}
     return [
         {

@@ -5,6 +5,7 @@ import struct
 
 from mxpreflight.host.files import open_regular
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 HEADER, EXTENDED, WHOLE = 128, 0x100, 0x1000
 ACS, ACS_CONTROL = 0x0D, 6
@@ -19,7 +20,7 @@ def acs_control(path: str) -> int:
     with open_regular(path) as file:
         config = file.read(WHOLE)
     if len(config) <= HEADER:
-        raise PermissionError(errno.EPERM, "Only its header is shown to this user", path)
+        raise PermissionError(errno.EPERM, say("Only its header is shown to this user"), path)
     offset, seen = EXTENDED, set()
     while EXTENDED <= offset <= len(config) - 8 and offset not in seen:
         seen.add(offset)

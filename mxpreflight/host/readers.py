@@ -36,7 +36,7 @@ def reader(name: str, *, answer: Any = None) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         if name in _by_name:
-            raise ValueError(f"two readers are named {name}")
+            raise ValueError(f"two readers are named {name}")  # verbatim
         _by_name[name] = _by_function[function] = Reader(name, function, answer)
         return function
 

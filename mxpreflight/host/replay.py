@@ -14,6 +14,7 @@ from typing import Any
 
 from mxpreflight.host import Answer, Host, readers
 from mxpreflight.host.readers import Question
+from mxpreflight.messages import say
 
 Exchange = dict[str, Any]  # {"ask": reader, "of": [...], "with": {...}, "turn": n, **answer}
 QUESTION_FIELDS = ("ask", "of", "with", "turn")
@@ -75,8 +76,9 @@ class Replay(Host):
                 return {"value": {"kind": None, "names": [], "executable": False}[question.name]}
             if question.name == "read":
                 return {"errno": errno.ENOENT, "error": os.strerror(errno.ENOENT), "path": path}
-        about = f" of {path}" if path else ""
-        return {"unknown": f"the snapshot does not hold `{question.name}`{about}"}
+        if path:
+            return {"unknown": say("the snapshot does not hold `{name}` of {path}", name=question.name, path=path)}
+        return {"unknown": say("the snapshot does not hold `{name}`", name=question.name)}
 
     def _under_bare_name(self, question: Question) -> list[Exchange] | None:
         """The first release stored a plugin's function without its module."""

@@ -10,8 +10,9 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Answer, Host, files, processes
 from mxpreflight.host.readers import Question, reader
+from mxpreflight.messages import say
 
-LIMIT_TITLES = {"memlock": "locked memory", "nofile": "open files", "nproc": "processes"}
+LIMIT_TITLES = {"memlock": "locked memory", "nofile": "open files", "nproc": "processes"}  # verbatim
 STARTERS = ("run", "python", "probe")
 
 
@@ -39,7 +40,7 @@ class OfProcess(Host):
             return files.read(path.replace("self", str(self.pid), 1))
         if name in STARTERS and {"user", "mnt"} & set(self.ask(inspected)["apart"]):
             # Its PATH and its LD_PRELOAD would have us run another user's code with our own rights.
-            raise Unknown("no program is run with the variables of another user's or another container's process")
+            raise Unknown(say("no program is run with the variables of another user's or another container's process"))
         value = reader(*question.of, **question.how)
         if name == "listening":
             return self._without_own_listeners(value)
@@ -82,7 +83,7 @@ def inspected() -> dict[str, Any]:
 
     `apart` has `user`, `mnt` and `net` where it does not share ours, and `locked` where its memory cannot be read.
     """
-    raise Unknown("no running server is being inspected")
+    raise Unknown(say("no running server is being inspected"))
 
 
 def _circumstances(pid: int) -> dict[str, Any]:

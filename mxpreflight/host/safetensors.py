@@ -10,6 +10,7 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.host.files import open_regular, read
 from mxpreflight.host.readers import OneOf, reader
+from mxpreflight.messages import say
 
 FORMAT_LIMIT = 100_000_000  # safetensors itself refuses a longer header
 HEADER_LIMIT = 32 << 20
@@ -18,7 +19,7 @@ INDEX_LIMIT = 64 << 20
 Sample = tuple[str, str, list[int]]  # a tensor's name, type and shape
 
 
-class Damage(enum.Enum):
+class Damage(enum.Enum):  # verbatim
     """What is wrong with a shard. Snapshots and `Shard.damage` hold the values, so those never change."""
 
     MISSING = "is missing"
@@ -72,7 +73,13 @@ def shard_totals(path: str, *, optional: str) -> dict[str, Any]:
         if damage := _damage_at_start(start, length, size):
             return {"size": size, "damage": damage.value}
         if length > HEADER_LIMIT:
-            raise Unknown(f"the header of {path} is longer than the {HEADER_LIMIT >> 20} MiB that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "the header of {path} is longer than the {limit} MiB that mxpreflight reads",
+                    path=path,
+                    limit=HEADER_LIMIT >> 20,
+                )
+            )
         header = file.read(length)
     totals = {"size": size, "bytes": 0, "optional": 0, "wide": 0}
     end, matches = 0, re.compile(optional).search
@@ -90,7 +97,7 @@ def shard_totals(path: str, *, optional: str) -> dict[str, Any]:
         return {"size": size, "damage": Damage.BAD_HEADER.value}
     if size != (whole := 8 + length + end):
         damage = Damage.CUT_SHORT if size < whole else Damage.TOO_LONG
-        return {"size": size, "damage": f"{damage.value} ({size} of {whole} bytes)"}
+        return {"size": size, "damage": f"{damage.value} ({size} of {whole} bytes)"}  # verbatim
     return totals
 
 

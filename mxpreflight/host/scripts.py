@@ -1,9 +1,8 @@
 """Readers for following a shell script."""
 
-import errno
 import os
 
-from mxpreflight.host.files import open_regular
+from mxpreflight.host.files import open_regular, too_large
 from mxpreflight.host.readers import reader
 
 LARGEST = 256 << 10
@@ -18,7 +17,7 @@ def script(path: str) -> str | None:
             return None
         content = start + file.read(LARGEST)
     if len(content) > LARGEST:
-        raise OSError(errno.EFBIG, f"Larger than the {LARGEST >> 10} KiB that mxpreflight reads", path)
+        raise too_large(path, LARGEST)
     return content.replace(b"\0", b"").decode(errors="replace")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from mxpreflight.errors import Unknown
 from mxpreflight.host import files
 from mxpreflight.host.readers import reader
+from mxpreflight.messages import say
 
 MOST_SOURCE_BYTES = 64 << 20
 STUB_BYTES = 200
@@ -43,7 +44,7 @@ def source_patterns(places: list[str], patterns: list[list[str]]) -> list[bool]:
         for path in _python_files(place):
             text = files.read(path)
             if (total := total + len(text)) > MOST_SOURCE_BYTES:
-                raise Unknown(f"{place} has more source than mxpreflight searches")
+                raise Unknown(say("{root} has more source than mxpreflight searches", root=place))
             for index, (literal, pattern) in enumerate(patterns):
                 found[index] = found[index] or (literal in text and re.search(pattern, text) is not None)
     return found

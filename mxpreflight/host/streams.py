@@ -7,16 +7,17 @@ import zlib
 from collections.abc import Iterator
 
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 BLOCK = 1 << 20
 OTHER_FORMS = {
-    b"\xff\xfe": "UTF-16 text: pipe it through `iconv -f UTF-16 -t UTF-8`",
-    b"\xfe\xff": "UTF-16 text: pipe it through `iconv -f UTF-16 -t UTF-8`",
-    b"\xfd7zXZ": "an xz file: pipe it through `xzcat`",
-    b"\x28\xb5\x2f\xfd": "a zstd file: pipe it through `zstdcat`",
-    b"BZh91AY": "a bzip2 file: pipe it through `bzcat`",
-    b"PK\x03\x04": "a zip file: pipe it through `funzip`",
-    b"LPKSHHRH": "a binary journal: pipe in the output of `journalctl --file`",
+    b"\xff\xfe": say("UTF-16 text: pipe it through `iconv -f UTF-16 -t UTF-8`"),
+    b"\xfe\xff": say("UTF-16 text: pipe it through `iconv -f UTF-16 -t UTF-8`"),
+    b"\xfd7zXZ": say("an xz file: pipe it through `xzcat`"),
+    b"\x28\xb5\x2f\xfd": say("a zstd file: pipe it through `zstdcat`"),
+    b"BZh91AY": say("a bzip2 file: pipe it through `bzcat`"),
+    b"PK\x03\x04": say("a zip file: pipe it through `funzip`"),
+    b"LPKSHHRH": say("a binary journal: pipe in the output of `journalctl --file`"),
 }
 
 
@@ -25,7 +26,7 @@ class CutShort(Exception):
 
 
 def name_of(path: str) -> str:
-    return "standard input" if path == "-" else path
+    return say("standard input") if path == "-" else path
 
 
 def blocks(path: str) -> Iterator[bytes]:
@@ -35,10 +36,10 @@ def blocks(path: str) -> Iterator[bytes]:
             start = file.peek(8)
             for magic, advice in OTHER_FORMS.items():
                 if start.startswith(magic):
-                    raise UsageError(f"{name_of(path)} is {advice}")
+                    raise UsageError(say("{path} is {advice}", path=name_of(path), advice=advice))
             yield from _unzipped(file) if start.startswith(b"\x1f\x8b") else _gathered(file)
     except OSError as error:
-        raise UsageError(f"cannot read {name_of(path)}: {error.strerror}") from error
+        raise UsageError(say("cannot read {path}: {reason}", path=name_of(path), reason=error.strerror)) from error
 
 
 def _gathered(file: io.BufferedReader) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mxpreflight.errors import Unknown
+from mxpreflight.messages import say
 from mxpreflight.redaction.values import MASK
 
 HIDDEN = "\0" + MASK  # the NUL is the invocation's COMPUTED
@@ -14,9 +15,9 @@ class _PartlyHidden(dict[Any, Any]):
         value = super().__getitem__(key)
         texts = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
         if any(HIDDEN in text for text in texts):
-            raise Unknown(f"the snapshot does not hold the value of {key}")
+            raise Unknown(say("the snapshot does not hold the value of {key}", key=key))
         if any("\0" in text for text in texts):  # in a file that the launch's script writes
-            raise Unknown(f"only the shell can compute {key}")
+            raise Unknown(say("only the shell can compute {key}", key=key))
         return value
 
     def get(self, key: Any, default: Any = None) -> Any:

@@ -12,7 +12,7 @@ _GAP = r"(?:\\[ \t\r]{0,9}\n|\\(?=\s)|[ \t\x1e\x1f]|\r(?!\n)){0,200}"
 _JOINT = rf"""(?P<quote>\\{{0,7}}["'`]\]?)?(?P<before>{_GAP})(?P<sign>:?=>?|:(?!//)|,|>(?=\S))?(?P<after>{_GAP})"""
 _GLUED = r"(?i)(?<![a-z])-(?:api[-_]?key|hf[-_]?token|password)(?!s?(?:[-_.][a-z]{1,12})*$|iz)[-_]?(\w[\w.-]{2,})"
 _SCHEME = r"(?i)(?:basic|bearer|token|digest|negotiate|ntlm|api-?key|aws4-hmac-sha256)[ \t\x1f]+(?=\S)"
-_FILLER = r"(?:is|was|provided|given|used|set to):?[ \t]{1,9}"
+_FILLER = r"(?:is|was|provided|given|used|set to):?[ \t]{1,9}"  # verbatim
 _PROSE = r"(?:is|was|are|and|or|to|not|must|has|needs|requires|takes|for|in|with|if)\s"
 _NEXT_FLAG = r"(?:--[a-z][\w.-]*|-[a-zA-Z]{1,4}|-[a-z]+(?:-[a-z]+)+|-(?:model|dtype|config))(?![\w.-])|--(?!\S)"
 _NEXT_ENTRY = r"""["']?[,\s]{1,200}["']?value["']?: {0,9}"""  # as in a pod's `env`

@@ -19,7 +19,7 @@ _OTHER_SENSE_TEXT = """
     heads id ids image implicit index inter last latency len length limit log map mapping mask max method metrics min
     mode new next no num oracle pad per policy prefill prefix prob prompt public quant ratio routing scheme sep size
     sort special speculative start stop threshold timeout ttl type unk uri url usage use user username video vision
-"""
+"""  # verbatim
 _OTHER_SENSE = frozenset(_OTHER_SENSE_TEXT.split())
 # A name that ends so says where a secret is kept, or what went wrong with one.
 _ABOUT_A_SECRET = frozenset(("file", "path", "dir", "folder", "sock", "stdin", "error", "exception", "warning"))

@@ -11,6 +11,7 @@ from mxpreflight.invocation import engines
 from mxpreflight.invocation.containers import reading
 from mxpreflight.launch.containers import lineup
 from mxpreflight.launch.containers.planned import Planned
+from mxpreflight.messages import say
 from mxpreflight.redaction import map_strings
 from mxpreflight.reports.container import in_terms_of
 from mxpreflight.reports.report import Coverage, Report
@@ -23,8 +24,8 @@ from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded
 
 OF_THE_COMMAND = ("launch.container", "network.published", "gpu.containers")  # these look at all containers at once
-NOT_READ = Coverage("machine", "no container was examined; see launch.container")
-NO_SERVER = Coverage("machine", f"no container is seen to start a {engines.titles()} server")
+NOT_READ = Coverage("machine", say("no container was examined; see launch.container"))
+NO_SERVER = Coverage("machine", say("no container is seen to start a {titles} server", titles=engines.titles()))
 
 
 def run(
@@ -66,7 +67,7 @@ def _from_inside(
     member, seconds = members[0], min(outer.deadline.left, outer.host.longest)
     try:
         if len(members) > 1:
-            raise Unknown("only a single `docker run` line can be started for it")
+            raise Unknown(say("only a single `docker run` line can be started for it"))
         inner = inside.examine(outer.host, member.step, member.container, outer.request, selection, seconds)
     except (Unknown, OSError) as error:
         trouble = Trouble("not-entered", subject="--deep", reason=str(error))
@@ -158,9 +159,10 @@ def _placed(members: Sequence[Planned], judged: Sequence[Judged]) -> list[list[F
 def _coverage(members: Sequence[Planned], judged: Sequence[Judged]) -> Coverage | None:
     serving = [(member, each) for member, each in zip(members, judged, strict=True) if member.servers]
     if serving and not all(member.container.local for member, _ in serving):
-        return Coverage("partial", "only the description was examined, and not the node, the image or the volumes")
+        return Coverage("partial", say("only the description was examined, and not the node, the image or the volumes"))
     if serving:
         said = [each for _, one in serving for each in one.results.findings.get("model.files", ())]
-        unseen = "the model, and the" if any(each.status in ("skip", "unknown") for each in said) else "the"
-        return Coverage("partial", f"{unseen} image's packages and variables were not examined")
+        if any(each.status in ("skip", "unknown") for each in said):
+            return Coverage("partial", say("the model, and the image's packages and variables were not examined"))
+        return Coverage("partial", say("the image's packages and variables were not examined"))
     return None

@@ -14,7 +14,7 @@ from mxpreflight.findings import Finding, skip
 from mxpreflight.host import Host, in_background, system
 from mxpreflight.invocation import Invocation, resolve
 from mxpreflight.invocation.servers import others
-from mxpreflight.messages import listed
+from mxpreflight.messages import listed, say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor, map_strings
 from mxpreflight.reports.container import with_fix
@@ -25,7 +25,7 @@ from mxpreflight.run import coverage, runner, second_look, servers
 from mxpreflight.run.plugins import Plugins
 from mxpreflight.run.selection import Filter, in_report_order
 
-NOT_FOLLOWED = "the command was not followed, because a folder or a file that it names did not answer in time"
+NOT_FOLLOWED = say("the command was not followed, because a folder or a file that it names did not answer in time")
 
 
 class Examination(NamedTuple):
@@ -65,7 +65,7 @@ class Examination(NamedTuple):
 
     def require_interpreter(self) -> None:
         if self.request.python and not find_program(self.host, self.invocation, self.request.python):
-            raise UsageError(f"--python {self.request.python}: there is no such program")
+            raise UsageError(say("--python {python}: there is no such program", python=self.request.python))
 
     @property
     def redactor(self) -> Redactor:
@@ -150,9 +150,11 @@ def _names(every: Sequence[Facts]) -> list[str]:
 def _least(extents: Sequence[Coverage], names: Sequence[str]) -> Coverage:
     least = min(extents, key=lambda each: each.extent == "launch")
     if any(each != least for each in extents):
-        return least._replace(reason=f"{names[extents.index(least)]}: {least.reason}")
+        return least._replace(reason=say("{name}: {text}", name=names[extents.index(least)], text=least.reason))
     if len(extents) > 1 and least.extent == "launch":
-        return least._replace(reason=f"the cards, model and software of {len(extents)} servers were examined")
+        return least._replace(
+            reason=say("the cards, model and software of {count} servers were examined", count=len(extents))
+        )
     return least
 
 
@@ -161,9 +163,9 @@ def _with_others(extent: Coverage, invocation: Invocation) -> Coverage:
     titles = others(step.argv for step in invocation.steps)
     if not titles:
         return extent
-    reason = f"the launch of {listed(titles)} was not examined"
+    reason = say("the launch of {titles} was not examined", titles=listed(titles))
     if extent.extent == "partial":
-        return extent._replace(reason=f"{extent.reason}; {reason}")
+        return extent._replace(reason=say("{parts:join ; }", parts=(extent.reason, reason)))
     return Coverage("partial" if invocation.engine else "machine", reason)
 
 
@@ -173,7 +175,7 @@ def _shown(findings: Sequence[Finding], selection: Filter) -> list[Finding]:
     silent = dict.fromkeys(finding.check for finding in findings if selection.wants(finding.check))
     for finding in shown:
         silent.pop(finding.check, None)
-    return shown + [skip("its findings are about other rules or subjects")._replace(check=id) for id in silent]
+    return shown + [skip(say("its findings are about other rules or subjects"))._replace(check=id) for id in silent]
 
 
 def finished(findings: Sequence[Finding], redactor: Redactor, *, in_pod: bool) -> tuple[Finding, ...]:

@@ -8,6 +8,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.findings import Finding, doubted
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation, engines
+from mxpreflight.messages import say
 from mxpreflight.run.registry import Check
 from mxpreflight.witnesses import Witness
 
@@ -39,20 +40,24 @@ def _doubt(rule: str, facts: Facts) -> str | None:
     """Why the rule may not hold here. None where one of its witnesses vouches for it."""
     applicable = _applicable(witnesses.of_rule(rule), facts)
     if not applicable:
-        return "this rule was not read in the source of this launch's software"
+        return say("this rule was not read in the source of this launch's software")
     if any(witness.package is None for witness in applicable):
         return None
     packages = facts.find(Packages)
     if packages is None:
-        return "the installed packages could not be read"
+        return say("the installed packages could not be read")
     if any(packages.witnessed(witness.id) for witness in applicable):
         return None
     for witness in applicable:
         if version := _version(packages, witness):
             if witness.in_release(version):
-                return f"the installed {witness.package} differs here from the released {version}"
-            return f"this rule was not found in {witness.package} {version}"
-    return f"the release of {applicable[0].package} is not known"
+                return say(
+                    "the installed {package} differs here from the released {version}",
+                    package=witness.package,
+                    version=version,
+                )
+            return say("this rule was not found in {package} {version}", package=witness.package, version=version)
+    return say("the release of {package} is not known", package=applicable[0].package)
 
 
 def _applicable(candidates: list[Witness], facts: Facts) -> list[Witness]:

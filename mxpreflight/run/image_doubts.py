@@ -10,6 +10,7 @@ from mxpreflight.findings import Finding
 from mxpreflight.invocation import Invocation
 from mxpreflight.invocation.containers import images
 from mxpreflight.launch.layout import Layout
+from mxpreflight.messages import say
 from mxpreflight.run.registry import Check
 
 # These fail on variables that the description sets, which an image cannot override. Any other check that rests on the
@@ -35,20 +36,20 @@ def doubt(finding: Finding, check: Check, facts: Facts) -> str | None:
     if check.id in ("gpu.count", "gpu.requested") and (spread := _may_spread(facts)):
         return spread
     if container.replaces and "processes" in check.rests_on and not _is_own_limit(check, facts):
-        return "the container that it replaces may hold some of that until then"
+        return say("the container that it replaces may hold some of that until then")
     if check.id == "rdma.memlock" and "memlock" in facts.get(Limits).assumed:
-        return "the runtime's default for memlock may be higher"
+        return say("the runtime's default for memlock may be higher")
     if check.id == "rdma.gid" and container.network != "host":
-        return "the container's own network may have a RoCE interface"
+        return say("the container's own network may have a RoCE interface")
     if image and image.official:
         return None
     if finding.rule == "model.files.not-cached" and not CACHE_VARIABLES & container.env.keys():
-        return "the image may keep its cache elsewhere"
+        return say("the image may keep its cache elsewhere")
     may_lack_one = (
         "environment" in check.rests_on or check.id == "known.issues" or finding.rule in FOR_WANT_OF_A_VARIABLE
     )
     if may_lack_one and not check.id.startswith(ON_GIVEN_VARIABLES):
-        return "the image may set variables of its own"
+        return say("the image may set variables of its own")
     return None
 
 
@@ -58,7 +59,7 @@ def _may_spread(facts: Facts) -> str | None:
     words = " ".join([*invocation.words, *(word for step in invocation.steps for word in step.argv)])
     is_large = invocation.place and layout and layout.nodes == 1 and (layout.pp > 1 or layout.cards_in_all > 8)
     if is_large or "RAY_ADDRESS" in invocation.env or re.search(r"(?<![a-z])ray(?![a-z])", words):
-        return "a Ray cluster may take the other workers"
+        return say("a Ray cluster may take the other workers")
     return None
 
 

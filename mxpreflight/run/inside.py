@@ -15,6 +15,7 @@ from mxpreflight.host.container import Container
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.invocation.containers import images, reading, run_line, tool_position
 from mxpreflight.invocation.containers.options import GivenOption
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage
 from mxpreflight.request import Request
@@ -25,7 +26,7 @@ MOUNTED_AT = "/.mxpreflight"
 LAUNCHER = f"{MOUNTED_AT}/mxpreflight"
 SPARE_SECONDS = 10  # to start the container and to remove it
 # These would outlast the check, take what a running server holds, or want a terminal.
-LEFT_OUT = (
+LEFT_OUT = (  # verbatim
     "attach cidfile conmon-pidfile detach entrypoint interactive ip ip6 label label-file mac-address name "
     "network-alias pidfile publish publish-all pull replace restart rm rmi tty log-driver log-opt"
 )
@@ -47,7 +48,7 @@ class _Engine:
         if before[-1] == "container":
             before.pop()
         if not (path := which(host, before[0], self._env.get("PATH", os.defpath).split(":"))):
-            raise Unknown(f"{before[0]} is not on PATH")
+            raise Unknown(say("{program} is not on PATH", program=before[0]))
         self._words = [path, *(["-n"] if tool_position(step.argv) else []), *before[1:]]  # sudo must not ask
 
     def call(self, *words: str, seconds: float = SPARE_SECONDS) -> Outcome:
@@ -78,12 +79,12 @@ def examine(
 
 def _require_known(host: Host, step: Invocation, container: Container) -> None:
     if container.form != "run":
-        raise Unknown("only a `docker run` line can be started for it")
+        raise Unknown(say("only a `docker run` line can be started for it"))
     if not container.local:
-        raise Unknown("its engine is on another host")
+        raise Unknown(say("its engine is on another host"))
     is_elsewhere = step.cwd != host.ask(system.working_directory)
     if is_elsewhere or step.doubts.keys() - {"processes"} or any(COMPUTED in word for word in step.argv):
-        raise Unknown("the script would have to run first")
+        raise Unknown(say("the script would have to run first"))
 
 
 def _bundle(host: Host) -> str:
@@ -92,27 +93,29 @@ def _bundle(host: Host) -> str:
     for folder in (own, USUAL_BUNDLE):
         if host.kind(f"{folder}/mxpreflight") == "file" and host.kind(f"{folder}/lib") == "folder":
             return folder
-    raise Unknown(f"that takes the bundle: run mxpreflight from it, or unpack it at {USUAL_BUNDLE}")
+    raise Unknown(say("that takes the bundle: run mxpreflight from it, or unpack it at {path}", path=USUAL_BUNDLE))
 
 
 def _require_mounts(host: Host, engine: _Engine, container: Container, options: Sequence[GivenOption]) -> None:
     if any(each.name == "pod" and each.value.startswith("new:") for each in options):
-        raise Unknown("starting it would leave a pod behind")
+        raise Unknown(say("starting it would leave a pod behind"))
     for mount in container.mounts:
         if mount.source and not host.kind(mount.source):
-            raise Unknown(f"starting it would create {mount.source}")
+            raise Unknown(say("starting it would create {source}", source=mount.source))
         if mount.volume and engine.call("volume", "inspect", mount.volume).trouble:
-            raise Unknown(f"starting it would create the volume {mount.volume}")
+            raise Unknown(say("starting it would create the volume {volume}", volume=mount.volume))
 
 
 def _image_config(engine: _Engine, container: Container) -> dict[str, Any]:
     answer = engine.call("image", "inspect", "--format={{json .Config}}", container.image)
     if answer.trouble:
-        raise Unknown(f"nothing is pulled, and `{container.tool} image inspect` {answer.trouble}")
+        raise Unknown(
+            say("nothing is pulled, and `{tool} image inspect` {trouble}", tool=container.tool, trouble=answer.trouble)
+        )
     try:
         return dict(json.loads(answer.out))
     except (ValueError, TypeError):
-        raise Unknown(f"`{container.tool} image inspect` did not answer in JSON") from None
+        raise Unknown(say("`{tool} image inspect` did not answer in JSON", tool=container.tool)) from None
 
 
 def _launch(container: Container, config: dict[str, Any]) -> tuple[list[str], list[str], Sequence[str]]:
@@ -154,7 +157,9 @@ def _report(answer: Outcome, tool: str) -> InnerReport:
             coverage=Coverage(document["coverage"], document["coverage_reason"]),
         )
     except (ValueError, LookupError, TypeError):
-        raise Unknown(f"`{tool} run` {answer.trouble or 'gave no report'}") from None
+        if answer.trouble:
+            raise Unknown(say("`{tool} run` {trouble}", tool=tool, trouble=answer.trouble)) from None
+        raise Unknown(say("`{tool} run` gave no report", tool=tool)) from None
 
 
 def _finding(entry: dict[str, Any]) -> Finding:

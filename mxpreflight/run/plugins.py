@@ -13,6 +13,7 @@ from mxpreflight.data import Row, Tables
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding, unknown
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.run import registry
 from mxpreflight.run.site_rows import read_rows
@@ -79,7 +80,7 @@ def _reason(error: Exception) -> str:
     if isinstance(error, Rejected):
         importlib.import_module(f"{BUILT_IN}.documents")
         return worded("launch.config", error.trouble).message
-    return f"{type(error).__name__}: {error}"
+    return say("{kind}: {error}", kind=type(error).__name__, error=error)
 
 
 def load(
@@ -114,13 +115,16 @@ def load(
         # A plugin may use any fact, and name any check.
         importlib.import_module(BUILT_IN).load(None if code else areas, deep=deep or bool(code))
     elif checks:
-        problems.append(unknown("the built-in checks are not installed", fix="Run `pip install .` in the checkout"))
+        problems.append(
+            unknown(say("the built-in checks are not installed"), fix=say("Run `pip install .` in the checkout"))
+        )
     for name, loader in (code | tables).items():
         try:
             deadline.at_most(min(LOAD_SECONDS, deadline.left / 3)).call(loader)
         except Exception as error:
             reason = _reason(error)
-            problems.append(unknown(f"the plugin {name} did not load: {reason}", subject=name)._replace(error=reason))
+            message = say("the plugin {name} did not load: {reason}", name=name, reason=reason)
+            problems.append(unknown(message, subject=name)._replace(error=reason))
     if code:
         from mxpreflight.run import plugin_slips
 

@@ -43,9 +43,9 @@ def check(
 
     def register(judge: J) -> J:
         if not re.fullmatch(r"[a-z][a-z0-9_]*\.[a-z0-9][a-z0-9_-]*", id):
-            raise ValueError(f"the check id {id!r} is not of the form area.name, in lower case")
+            raise ValueError(f"the check id {id!r} is not of the form area.name, in lower case")  # verbatim
         if id in registered:
-            raise ValueError(f"the check id {id!r} is taken")
+            raise ValueError(f"the check id {id!r} is taken")  # verbatim
         wants(judge)
         registered[id] = Check(id, judge, _several(after), _several(rests_on), deep, last)
         return judge

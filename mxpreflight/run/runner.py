@@ -10,6 +10,7 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, explain_os_error
 from mxpreflight.findings import STATUSES, Change, Finding, doubted, skip, unknown
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.run import cached_copy, grounds, safe_changes
 from mxpreflight.run.registry import Check
@@ -17,7 +18,7 @@ from mxpreflight.run.selection import Filter
 from mxpreflight.unworkable import Unworkable
 
 MOST_FINDINGS = 2000
-CUT_OFF = "the run's time was up before this check finished; see --timeout"
+CUT_OFF = say("the run's time was up before this check finished; see --timeout")
 EVERYTHING = Filter()
 
 Progress = Callable[[int, Sequence[str]], None]  # how many checks there are, and which are not done
@@ -71,7 +72,7 @@ def run(
     deadline.gather([functools.partial(attempt, check) for check in checks if not check.last], tick)
     costly = [check for check in checks if check.last]
     if costly and (failed := next(filter(has_failed, checks), None)):
-        stopped.update((check.id, skip(f"not tried, as {failed.id} has already failed")) for check in costly)
+        stopped.update((check.id, skip(say("not tried, as {id} has already failed", id=failed.id))) for check in costly)
     else:
         deadline.gather([functools.partial(attempt, check) for check in costly], tick)
 
@@ -83,8 +84,8 @@ def run(
         # One unreadable source is one finding, however many checks needed it.
         if last and last.status == "unknown" and check.id in ended:
             first = first_to_say.setdefault(last.message, check.id)
-            last = last if first == check.id else skip(f"not examined, for the reason under {first}")
-        own = [*said[check.id], *([last] if last else [])] or [skip("there was nothing to judge")]
+            last = last if first == check.id else skip(say("not examined, for the reason under {first}", first=first))
+        own = [*said[check.id], *([last] if last else [])] or [skip(say("there was nothing to judge"))]
         findings[check.id] = [_identified(finding, check) for finding in own]
     return Results(findings, frozenset(ended))
 
@@ -122,7 +123,7 @@ def _finding_for(error: BaseException) -> Finding:
     if isinstance(error, OSError) and error.filename:
         return unknown(explain_os_error(error))
     reason = f"{type(error).__name__}: {error}"
-    return unknown(f"the check crashed: {reason}")._replace(error=reason)
+    return unknown(say("the check crashed: {reason}", reason=reason))._replace(error=reason)
 
 
 def _identified(finding: Finding, check: Check) -> Finding:
@@ -144,7 +145,7 @@ def settle(checks: Sequence[Check], said: Mapping[str, list[Finding]], invocatio
             if check.last and finding.status == "warn":  # it ran only because that failure was then in doubt
                 causes += [other.id for other in checks if other.id in certain and not other.last]
             if causes and finding.status in ("fail", "warn", "unknown") and not finding.error:
-                message = f"follows from {causes[0]}: {finding.message}"
+                message = say("follows from {check}: {message}", check=causes[0], message=finding.message)
                 finding = skip(message, subject=finding.subject)._replace(check=finding.check, rule=finding.rule)
             yield finding
 

@@ -14,6 +14,7 @@ from mxpreflight.facts import Facts, card_queries
 from mxpreflight.findings import Finding, doubted
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation, resolve
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 from mxpreflight.run import runner, servers
 from mxpreflight.run.registry import Check
@@ -28,7 +29,7 @@ def softened(checks: Sequence[Check], said: dict[str, list[Finding]], facts: Fac
         again, doubt = _failures_with_no_launch(failing, facts), likely.doubts["start"]
     elif failing and likely.unread:
         again = _failures_when_wary(failing, facts)
-        doubt = f"{likely.unread}, which may change the values or the folder that this rests on"
+        doubt = say("{unread}, which may change the values or the folder that this rests on", unread=likely.unread)
     else:
         return said
     return {

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from mxpreflight import verdicts
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.run import registry
 from mxpreflight.run.plugins import Plugins, load_built_in
@@ -89,13 +90,14 @@ class Filter(NamedTuple):
             for name in names:
                 id, subject = _split(name)
                 if subject == "":
-                    raise UsageError(f"{option} {name}: no subject follows the colon")
+                    raise UsageError(say("{option} {name}: no subject follows the colon", option=option, name=name))
                 # The id may belong to a plugin that did not load, which must not stop a launch.
                 if area(id) == "cluster" or plugins.incomplete or id in _ids(plugins, id):
                     continue
                 load_built_in(None)  # an ignored check may be in an area that this run did not need
                 if id not in (known := _ids(plugins, id)):
-                    raise UsageError(f"{option} {id}: there is no such check, rule or area{suggestion(id, known)}")
+                    wrong = say("{option} {id}: there is no such check, rule or area", option=option, id=id)
+                    raise UsageError(say("{wrong}{hint}", wrong=wrong, hint=suggestion(id, known)))
 
 
 def _ids(plugins: Plugins, near: str) -> set[str]:
@@ -108,4 +110,4 @@ def _ids(plugins: Plugins, near: str) -> set[str]:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     close = nearest(name, known)
-    return f"; did you mean {close}?" if close else "; see `mxpreflight list`"
+    return say("; did you mean {close}?", close=close) if close else say("; see `mxpreflight list`")

@@ -10,14 +10,14 @@ from mxpreflight.facts import Facts, wants
 from mxpreflight.findings import Finding
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
-from mxpreflight.messages import listed
+from mxpreflight.messages import listed, say
 from mxpreflight.request import Request
 from mxpreflight.run import runner
 from mxpreflight.run.registry import Check
 from mxpreflight.run.selection import Filter
 
 MOST_SERVERS = 64
-TOO_MANY = f"the command starts more than {MOST_SERVERS} servers, and only that many were examined"
+TOO_MANY = say("the command starts more than {limit} servers, and only that many were examined", limit=MOST_SERVERS)
 ABOUT_THE_LAUNCH = ("launch.", "model.", "env.", "known.", "network.", "gpu.count", "gpu.memory", "memory.pinned")
 GRACE_SECONDS = 1  # for each server's runner to collect what was said by the deadline
 
@@ -111,12 +111,11 @@ def merged(checks: Sequence[Check], of_each: Sequence[Sequence[Finding]], names:
 
 def named(finding: Finding, names: Sequence[str]) -> Finding:
     """A subject has no comma, which separates the values of MXPREFLIGHT_IGNORE."""
-    where = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
-    subject = f"{finding.subject} at {where}" if finding.subject else where
-    placed = len(names) == 1 and finding.message.startswith(f"{where}: ")
-    return finding._replace(
-        message=finding.message if placed else f"{listed(names, 4)}: {finding.message}", subject=subject
-    )
+    where = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"  # verbatim
+    subject = f"{finding.subject} at {where}" if finding.subject else where  # verbatim
+    if len(names) == 1 and finding.message.startswith(f"{where}: "):
+        return finding._replace(subject=subject)
+    return finding._replace(message=say("{name}: {text}", name=listed(names, 4), text=finding.message), subject=subject)
 
 
 def in_order(checks: Sequence[Check], findings: Sequence[Finding]) -> list[Finding]:

@@ -27,7 +27,7 @@ def _is_not_shown(node):
     """A docstring, a pattern, a comparison, or an error that only a programmer can cause."""
     if isinstance(node, ast.Call):
         function = ast.unparse(node.func)
-        return bool(re.fullmatch(SEARCHES, function)) or function in ("TypeError", "AttributeError")
+        return bool(re.fullmatch(SEARCHES, function)) or function in ("TypeError", "AttributeError", "OverflowError")
     return isinstance(node, ast.Compare) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
@@ -35,11 +35,14 @@ def unmarked(source, declared):
     """The line and text of each phrase that is neither in a call of `say` nor a part of the `declared` texts."""
     lines = source.splitlines()
 
+    def own_lines(statement):
+        if isinstance(statement, ast.ClassDef):
+            return [lines[statement.lineno - 1]]
+        return [] if hasattr(statement, "body") else lines[statement.lineno - 1 : statement.end_lineno]
+
     def within(node, in_function):
-        is_simple = isinstance(node, ast.stmt) and not hasattr(node, "body")
-        if _is_not_shown(node) or (
-            is_simple and any(MARK in each for each in lines[node.lineno - 1 : node.end_lineno])
-        ):
+        is_marked = isinstance(node, ast.stmt) and any(MARK in line for line in own_lines(node))
+        if is_marked or _is_not_shown(node):
             return
         children = list(ast.iter_child_nodes(node))
         if (text := _text(node)) is not None:

@@ -14,9 +14,10 @@ from mxpreflight.host.container import Container, Mount
 from mxpreflight.host.described import devices, mounts
 from mxpreflight.host.described.mounts import is_under
 from mxpreflight.host.readers import Question
+from mxpreflight.messages import say
 
-IN_IMAGE = "the image's own files are not seen from outside it"
-ON_NODE = "the node that will run it is not seen from here"
+IN_IMAGE = say("the image's own files are not seen from outside it")
+ON_NODE = say("the node that will run it is not seen from here")
 IMAGE_WORKDIR = "/WORKDIR"  # stands for the image's own
 
 USUAL_MEMLOCK = 8 << 20  # Linux's default, which a runtime hands on unless it is set up otherwise
@@ -114,7 +115,7 @@ class Described(Host):
             return self._of_machine(reader, question)
         if container.network in ("own", "none") and question.name in ("listening", "kind"):
             return [] if question.name == "listening" else None  # nothing listens yet
-        raise Unseen("the container's network does not exist yet")
+        raise Unseen(say("the container's network does not exist yet"))
 
     def _of_kernel(self, reader: Callable[..., Any], question: Question, path: str) -> Any:
         if question.name == "read" and path == "/proc/self/status":
@@ -127,7 +128,7 @@ class Described(Host):
             return self._of_network(reader, question)
         if any(is_under(path, folder) for folder in MACHINE_PATHS) and not is_under(path, "/sys/fs/cgroup"):
             return self._of_machine(reader, question)
-        raise Unseen("the container's processes do not exist yet")
+        raise Unseen(say("the container's processes do not exist yet"))
 
     def _capabilities(self) -> int:
         container = self.container
@@ -150,7 +151,7 @@ class Described(Host):
         if mount.texts is not None:
             return _of_texts(mount, name, found.path, sorted(added))
         if source is None:
-            raise Unseen(f"what the volume at {mount.target} holds is not seen from here")
+            raise Unseen(say("what the volume at {target} holds is not seen from here", target=mount.target))
         if name == "readable":
             return True
         if name not in CONTENT_READERS and reader.__module__ not in CONTENT_MODULES:
@@ -158,7 +159,7 @@ class Described(Host):
         try:
             value = self.outer.ask(reader, source, *question.of[1:], **question.how)
         except PermissionError:
-            raise Unknown(f"this user may not read {source}, though the container's may") from None
+            raise Unknown(say("this user may not read {source}, though the container's may", source=source)) from None
         except OSError as error:
             raise OSError(error.errno, error.strerror, path) from None
         if name == "names":
@@ -180,5 +181,5 @@ def _of_texts(mount: Mount, reader: str, path: str, entries: list[str]) -> Any:
     answers |= {"head": text if text.startswith("#!") else "", "first_line_not_utf8": None}
     answers |= {"executable": True, "readable": True}
     if reader not in answers:
-        raise Unseen(f"{path} comes from a ConfigMap, and was not examined")
+        raise Unseen(say("{path} comes from a ConfigMap, and was not examined", path=path))
     return answers[reader]

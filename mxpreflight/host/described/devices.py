@@ -7,6 +7,7 @@ from mxpreflight.errors import Unseen
 from mxpreflight.host import Host, files
 from mxpreflight.host.container import Container
 from mxpreflight.host.described.mounts import Whereabouts, is_under, mount_of, mounted_in
+from mxpreflight.messages import say
 
 
 def answer(outer: Host, container: Container, reader: str, path: str) -> Any:
@@ -25,7 +26,7 @@ def answer(outer: Host, container: Container, reader: str, path: str) -> Any:
         by_mode = in_group or access["mode"] & 0o006 == 0o006
         # A node that is only mounted is barred by the device cgroup.
         return access | {"granted": by_mode and bool(given or container.any_device), "in_group": in_group}
-    raise Unseen("the container's devices are not opened before it exists")
+    raise Unseen(say("the container's devices are not opened before it exists"))
 
 
 def _given(container: Container, path: str) -> str | None:

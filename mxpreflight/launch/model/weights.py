@@ -16,6 +16,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -114,7 +115,7 @@ def _of_gguf(context: Context, folder: ModelFolder, use: ModelUse) -> Weights:
 
     use.require("loading")
     if use.loading.format not in ("auto", "gguf"):
-        raise Skip(f"--load-format {use.loading.format} may not read the GGUF file")
+        raise Skip(say("--load-format {format} may not read the GGUF file", format=use.loading.format))
     names = [folder.gguf or ""]
     if split := re.fullmatch(GGUF_SPLIT, names[0]):
         numbers = range(1, int(split["count"]) + 1)
@@ -130,9 +131,9 @@ def _of_gguf(context: Context, folder: ModelFolder, use: ModelUse) -> Weights:
 def _require_one_format(folder: ModelFolder, use: ModelUse) -> None:
     use.require("loading")
     if not use.loading.reads_shards:
-        raise Skip(f"--load-format {use.loading.format} does not read safetensors shards")
+        raise Skip(say("--load-format {format} does not read safetensors shards", format=use.loading.format))
     if folder.two_formats:
-        raise Unknown(f"{folder.path} holds the weights in two formats, so they were not examined")
+        raise Unknown(say("{path} holds the weights in two formats, so they were not examined", path=folder.path))
 
 
 def _has_other_weights(folder: ModelFolder) -> bool:
@@ -149,7 +150,7 @@ def _of_pickles(context: Context, folder: ModelFolder, use: ModelUse) -> Weights
             if kind := NO_WEIGHTS.get(context.host.ask(model_files.damage_at_ends, f"{folder.path}/{name}") or ""):
                 shards.append(Shard(name=name, size=None, damage=kind.value, needed=True, kind=kind))
     if not shards:
-        raise Unknown(f"{folder.path} holds no safetensors files, so its weights were not examined")
+        raise Unknown(say("{path} holds no safetensors files, so its weights were not examined", path=folder.path))
     return Weights(shards=tuple(shards), size=0, least=0, troubles=tuple(_troubles(context, folder, use, shards)))
 
 
@@ -226,18 +227,18 @@ def _doubt(context: Context, folder: ModelFolder, use: ModelUse, damaged: Sequen
     """Why the engine may do without these shards, which all have the same damage."""
     missing = damaged[0].kind is Damage.MISSING
     if use.loading.partial_by:
-        return f"with {use.loading.partial_by} only a part of the model is loaded"
+        return say("with {partial_by} only a part of the model is loaded", partial_by=use.loading.partial_by)
     if missing and INDEX in folder.files and use.loading.needs_whole_index():
         return None
     if not any(shard.needed for shard in damaged):
-        return "the engine may leave these tensors unloaded"
+        return say("the engine may leave these tensors unloaded")
     if not missing or len(damaged) == count:
         return None
     if "num_hidden_layers" in use.overrides:
-        return "the launch overrides the number of layers"
+        return say("the launch overrides the number of layers")
     layout = context.facts.find(Layout)
     if layout is None or (layout.pp > 1 and layout.nodes > 1):
-        return "a stage of a pipeline across nodes may be given only its own shards"
+        return say("a stage of a pipeline across nodes may be given only its own shards")
     return None
 
 
