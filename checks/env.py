@@ -1,6 +1,6 @@
 """Variables that silently do nothing, do the opposite, or stop the server."""
 
-from mxpreflight.api import Change, Findings, Rules, check, listed, ok, plural, skip
+from mxpreflight.api import Change, Findings, Rules, check, ok, say, skip
 from mxpreflight.api.provisional import VariableNames, VariableValues
 
 MISSPELT = Rules("env.names").warn(
@@ -23,13 +23,19 @@ def names(variables: VariableNames) -> Findings:
         )
     if variables.misses:
         return
-    known = plural(len(variables.known), "known variable")
-    if variables.unlisted:
-        yield ok(f"{known}; not in the table, and near no name in it: {listed(map(_shown, variables.unlisted), 4)}")
-    elif variables.known:
-        yield ok(f"{known}: {listed(variables.known, 4)}")
+    known = variables.known
+    if unlisted := [_shown(name) for name in variables.unlisted]:
+        yield ok(
+            say(
+                "{known:plural known variable}; not in the table, and near no name in it: {unlisted:list 4}",
+                known=known,
+                unlisted=unlisted,
+            )
+        )
+    elif known:
+        yield ok(say("{known:plural known variable}: {known:list 4}", known=known))
     else:
-        yield skip("no variable of the serving stack is set")
+        yield skip(say("no variable of the serving stack is set"))
 
 
 def _shown(name: str) -> str:
@@ -82,6 +88,6 @@ def values(variables: VariableValues) -> Findings:
         changes = [change for trouble in ended for change in trouble.values["changes"]]
         yield LINE_ENDING(names=[trouble.subject for trouble in ended], changes=changes)
     if not variables.examined:
-        yield skip("no variable of the serving stack has a value to examine")
+        yield skip(say("no variable of the serving stack has a value to examine"))
     elif not variables.troubles:
-        yield ok(f"no known mistake in the values of {plural(variables.examined, 'variable')}")
+        yield ok(say("no known mistake in the values of {count:plural variable}", count=variables.examined))

@@ -75,7 +75,7 @@ def _switched(flag: str, opposite: str | None, *, on: bool) -> list[Change]:
 def _plain_number(trouble: Trouble) -> str | None:
     """What `32,768`, `8.0` or `90%` stands for."""
     seen = trouble.values.get("seen", "")
-    if trouble.remedy == "float":
+    if trouble.values["kind"] == "float":
         return f"{int(seen[:-1]) / 100:g}" if re.fullmatch(r"\d\d%", seen) else None
     return seen.partition(".")[0].replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+|\d+\.0+", seen) else None
 

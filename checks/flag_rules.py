@@ -10,15 +10,7 @@ flags = Rules("launch.flags", "launch.config")
 config = Rules("launch.config")
 ignored = Rules("launch.ignored")
 
-# What a word picked up on its way from a document or a script. Each completes the sentences of several rules.
-MANGLINGS = {
-    "dash": "holds a typographic dash ({character})",
-    "quote": "holds a typographic quote ({character})",
-    "space": "holds a typographic space ({character})",
-    "return": "holds a carriage return",
-    "indent": "starts with a space or backslash",
-    "joined": "is one argument together with what follows it",
-}
+# By what a word picked up on its way from a document or a script. `{mangling}` says what that is.
 CURES = {
     "dash": "Retype it with a plain ASCII dash",
     "quote": "Retype it with a plain ASCII quote",
@@ -28,13 +20,6 @@ CURES = {
     "joined": "Pass each flag and each value as its own argument",
 }
 
-
-def _for_each_mangling(case: str, template: str) -> dict[str, str]:
-    """The sentence with each mangling in the place of MANGLED."""
-    prefix = f"{case}-" if case else ""
-    return {prefix + kind: template.replace("MANGLED", words) for kind, words in MANGLINGS.items()}
-
-
 # Words and values
 
 arguments.unknown("unread", "{reason}")
@@ -42,8 +27,8 @@ arguments.unknown("unread", "{reason}")
 arguments.fail(
     "mangled-flag",
     {
-        **_for_each_mangling("", "`{flag}` MANGLED, so {title} rejects it"),
-        **_for_each_mangling("model", "`{flag}` MANGLED, so {title} takes it for the model"),
+        "": "`{flag}` {mangling}, so {title} rejects it",
+        "model": "`{flag}` {mangling}, so {title} takes it for the model",
     },
     fix=CURES,
     ground="measured",
@@ -56,8 +41,8 @@ arguments.fail(
         "first": "{title} rejects a stray word before the first flag",
         "after-empty": "{title} rejects an empty argument after `{flag}`",
         "first-empty": "{title} rejects an empty argument before the first flag",
-        **_for_each_mangling("after", "{title} rejects a stray word after `{flag}`, which MANGLED"),
-        **_for_each_mangling("first", "{title} rejects a stray word before the first flag, which MANGLED"),
+        "after-mangled": "{title} rejects a stray word after `{flag}`, which {mangling}",
+        "first-mangled": "{title} rejects a stray word before the first flag, which {mangling}",
     },
     fix={
         "": "Remove it, or put its flag in front of it",
@@ -91,35 +76,16 @@ arguments.fail(
     },
     ground="source",
 )
-
-NUMBERS = {
-    "int": "a whole number",
-    "float": "a number",
-    "size": "a whole number, or one with a suffix such as 32k or 32K",
-    "si-size": "a whole number, or one with a suffix such as 32k or 32Ki",
-    "size-or-auto": "auto, a whole number, or one with a suffix such as 32k or 32K",
-}
-
-
-def _bad_numbers() -> dict[str, str]:
-    messages = {}
-    for kind, number in NUMBERS.items():
-        needs = "`{flag}` needs " + number
-        messages[kind] = needs
-        messages[f"{kind}-seen"] = needs + ", not `{seen}`"
-        messages[f"{kind}-empty"] = needs + ", but its value is empty"
-        messages |= _for_each_mangling(kind, needs + ", but its value MANGLED")
-    return messages
-
-
 arguments.fail(
     "bad-number",
-    {**_bad_numbers(), "glued": "`{glued}` is glued to the value of `{flag}`"},
-    fix={
-        **{kind: "Give `{flag}` " + number for kind, number in NUMBERS.items()},
-        "glued": "Put a space before `{glued}`",
-        **CURES,
+    {
+        "": "`{flag}` needs {number}",
+        "seen": "`{flag}` needs {number}, not `{seen}`",
+        "empty": "`{flag}` needs {number}, but its value is empty",
+        "mangled": "`{flag}` needs {number}, but its value {mangling}",
+        "glued": "`{glued}` is glued to the value of `{flag}`",
     },
+    fix={"": "Give `{flag}` {number}", "glued": "Put a space before `{glued}`", **CURES},
     ground="source",
 )
 
@@ -310,8 +276,8 @@ config.fail(
 ignored.warn(
     "mangled-flag",
     {
-        **_for_each_mangling("", "`{flag}` MANGLED, so {title} ignores it"),
-        **_for_each_mangling("value", "`{flag}` MANGLED, so {title} takes it as a value of `{taker}`"),
+        "": "`{flag}` {mangling}, so {title} ignores it",
+        "value": "`{flag}` {mangling}, so {title} takes it as a value of `{taker}`",
     },
     fix=CURES,
 )
@@ -320,9 +286,7 @@ ignored.warn(
     "`{flag}` is glued to the value of `{taker}`, so it has no effect",
     fix="Put a plain space before `{flag}`",
 )
-ignored.warn(
-    "odd-character", _for_each_mangling("", "the value of `{flag}` MANGLED, which becomes part of it"), fix=CURES
-)
+ignored.warn("odd-character", "the value of `{flag}` {mangling}, which becomes part of it", fix=CURES)
 ignored.warn(
     "unknown-key",
     {

@@ -1,6 +1,6 @@
 """What the engine's own parser would make of the launch."""
 
-from mxpreflight.api import Finding, Findings, Flags, Invocation, check, listed, ok, plural, skip, unknown
+from mxpreflight.api import Finding, Findings, Flags, Invocation, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import Objections
 
 from . import flag_changes, flag_rules
@@ -24,9 +24,9 @@ def _said(objections: Objections, topic: str, flags: Flags) -> list[Finding]:
 def _unless_hidden(flags: Flags, invocation: Invocation, message: str) -> Finding:
     """A pass, unless part of the launch could not be seen."""
     if flags.config and flags.doubt:
-        return ok(f"{message}, on the command line")
+        return ok(say("{message}, on the command line", message=message))
     doubt = flags.doubt or invocation.doubts.get("arguments")
-    return unknown(f"not every argument could be examined: {doubt}") if doubt else ok(message)
+    return unknown(say("not every argument could be examined: {doubt}", doubt=doubt)) if doubt else ok(message)
 
 
 @check("launch.arguments")
@@ -37,9 +37,10 @@ def arguments(flags: Flags, objections: Objections, invocation: Invocation) -> F
     a bad number, JSON that does not parse, a stray word, and dashes or spaces that a document turned into other
     characters. A choice that the release lacks only warns where a vendor or plugin could add it.
     """
-    message = f"{flags.title} accepts the values of {plural(len(flags.names) - len(flags.computed), 'setting')}"
-    if flags.computed:
-        message += f"; only the shell can compute {listed(f'--{name}' for name in flags.computed)}"
+    count, computed = len(flags.names) - len(flags.computed), [f"--{name}" for name in flags.computed]
+    message = say("{title} accepts the values of {count:plural setting}", title=flags.title, count=count)
+    if computed:
+        message = say("{message}; only the shell can compute {flags:list}", message=message, flags=computed)
     yield from _said(objections, "arguments", flags) or [_unless_hidden(flags, invocation, message)]
 
 
@@ -51,8 +52,15 @@ def known_flags(flags: Flags, objections: Objections) -> Findings:
     Vendors and plugins add flags, so an unrecognised one fails only when the installed source can be read and lacks
     it. Otherwise a near miss or a flag of another release warns, and anything else is unknown.
     """
-    basis = "" if flags.covered else f", judged by the flags of {'.'.join(map(str, flags.table))}"
-    yield from _said(objections, "flags", flags) or [ok(f"every flag seen is known to {flags.title}{basis}")]
+    if flags.covered:
+        message = say("every flag seen is known to {title}", title=flags.title)
+    else:
+        message = say(
+            "every flag seen is known to {title}, judged by the flags of {table:join .}",
+            title=flags.title,
+            table=flags.table,
+        )
+    yield from _said(objections, "flags", flags) or [ok(message)]
 
 
 @check("launch.config", rests_on=("files",))
@@ -63,9 +71,11 @@ def config(flags: Flags, objections: Objections) -> Findings:
     not UTF-8 or not YAML, and names the line and column.
     """
     if flags.config is None:
-        yield skip("the launch reads no `--config` file")
+        yield skip(say("the launch reads no `--config` file"))
     else:
-        yield from _said(objections, "config", flags) or [ok(f"{flags.title} accepts {flags.config}")]
+        yield from _said(objections, "config", flags) or [
+            ok(say("{title} accepts {file}", title=flags.title, file=flags.config))
+        ]
 
 
 @check("launch.ignored")
@@ -76,4 +86,4 @@ def ignored(flags: Flags, objections: Objections) -> Findings:
     flag that replaces a JSON one, a dotted `lmcache.` key, a `false` that vLLM drops from its config file, and a model
     without `--model` given to vLLM's API server module.
     """
-    yield from _said(objections, "ignored", flags) or [ok("no flag is swallowed, replaced or left unread")]
+    yield from _said(objections, "ignored", flags) or [ok(say("no flag is swallowed, replaced or left unread"))]

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from mxpreflight.api import Findings, Host, Invocation, Packages, Rules, Skip, check, ok, unknown
+from mxpreflight.api import Findings, Host, Invocation, Packages, Rules, Skip, check, ok, say, unknown
 from mxpreflight.api.provisional import Program
 
 steps = Rules("launch.command")
@@ -145,22 +145,26 @@ def command(invocation: Invocation) -> Findings:
     Any other command gets the machine checks alone.
     """
     for number, trouble in enumerate([*invocation.troubles, *invocation.remarks]):
-        finding = steps.finding(trouble.but(subject=f"problem {number + 1}"))
+        finding = steps.finding(trouble.but(subject=f"problem {number + 1}"))  # verbatim
         yield finding._replace(place=trouble.values.get("place"))
     for number, note in enumerate(invocation.notes):
-        yield unknown(note, fix=None if invocation.engine else FOLLOW, subject=f"note {number + 1}")
+        yield unknown(note, fix=None if invocation.engine else FOLLOW, subject=f"note {number + 1}")  # verbatim
     if invocation.troubles:
         return
     if invocation.engine and "start" in invocation.doubts:
         yield UNDECIDED(why=invocation.doubts["start"])
     elif kind := invocation.kind:
-        yield ok(f"{kind.article} {kind.title} server")
+        title = kind.title
+        yield ok(
+            say("an {title} server", title=title) if kind.article == "an" else say("a {title} server", title=title)
+        )
     elif near := next(_near_misses(invocation), None):
         yield NEARLY_A_SERVER(given=near[0], meant=near[1])
     elif not invocation.words:
-        raise Skip("no launch is named")
+        raise Skip(say("no launch is named"))
     elif not invocation.notes:
-        raise Skip(f"the command is not a {' or '.join(kind.title for kind in invocation.all_kinds)} server")
+        titles = [kind.title for kind in invocation.all_kinds]
+        raise Skip(say("the command is not a {titles:join  or } server", titles=titles))
 
 
 def _near_misses(invocation: Invocation) -> Iterator[tuple[str, str]]:
@@ -177,9 +181,9 @@ def _near_misses(invocation: Invocation) -> Iterator[tuple[str, str]]:
             yield f"-m {module}", f"-m {meant}"
         for meant in difflib.get_close_matches(program.lower(), kind.programs, 1, 0.75):
             if difflib.get_close_matches(action.lower(), ["serve", "start", "run"], 1, 0.75):
-                yield f"{program} {action}", f"{meant} serve"
+                yield f"{program} {action}", f"{meant} serve"  # verbatim
             elif program == meant and ("/" in action or action.startswith("--")):
-                yield program, f"{meant} serve"
+                yield program, f"{meant} serve"  # verbatim
 
 
 programs = Rules("launch.program")
@@ -215,7 +219,7 @@ NO_ENGINE = programs.fail(
 def program(host: Host, invocation: Invocation, program: Program, packages: Packages | None) -> Findings:
     """The launch's program is on its PATH, its script exists, and its interpreter has the engine."""
     engine = invocation.engine
-    doubt = None if engine or not invocation.in_script else "the script may go on without it"
+    doubt = None if engine or not invocation.in_script else say("the script may go on without it")
     if "/" in program.name or not engine:
         doubt = doubt or invocation.doubts.get("files")
     if not program.path:
@@ -225,7 +229,7 @@ def program(host: Host, invocation: Invocation, program: Program, packages: Pack
     elif engine and invocation.entry != "serve" and packages and not _has(packages, engine):
         yield NO_ENGINE(engine=engine, python=packages.python)
     else:
-        yield ok(f"{program.name} is {program.path}")
+        yield ok(say("{program} is {path}", program=program.name, path=program.path))
 
 
 def _not_found(host: Host, invocation: Invocation, name: str, doubt: str | None) -> Findings:

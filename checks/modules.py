@@ -1,6 +1,6 @@
 """The modules that will be imported."""
 
-from mxpreflight.api import Change, Findings, Rules, Skip, check, ok, skip, unknown
+from mxpreflight.api import Change, Findings, Rules, Skip, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import Modules
 
 _MADE_FOR_CUDA = ", or use an image that has it; the public wheel is made for CUDA"
@@ -85,14 +85,18 @@ def importable(found: Modules) -> Findings:
     Mooncake are listed, and an absent one is no fault.
     """
     if not found.modules:
-        raise Skip("the launch imports no optional module")
+        raise Skip(say("the launch imports no optional module"))
     for module in found.modules:
         name, trouble = module.name, module.trouble
         if module.unread:
             yield unknown(module.unread, subject=name)
         elif trouble is None:
-            seen = f"{module.release} has {name}" if "." in name else f"{module.release}"
-            yield ok(f"{seen} ({module.note})" if module.note else seen, subject=name)
+            seen = (
+                say("{release} has {module}", release=module.release, module=name)
+                if "." in name
+                else str(module.release)
+            )
+            yield ok(say("{seen} ({note})", seen=seen, note=module.note) if module.note else seen, subject=name)
         elif trouble.code == ABSENT.name and not module.user:
             yield skip(ABSENT.finding(trouble.but(doubt=None)).message, subject=name)
         else:

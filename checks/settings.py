@@ -1,6 +1,6 @@
 """The settings of connectors and caches."""
 
-from mxpreflight.api import Findings, Invocation, Rules, Skip, Trouble, Unknown, check, ok
+from mxpreflight.api import Findings, Invocation, Rules, Skip, Trouble, Unknown, check, ok, say
 from mxpreflight.api.provisional import Needs
 
 from . import settings_connectors, settings_lmcache, settings_mooncake, settings_sglang  # noqa: F401
@@ -36,14 +36,18 @@ def settings(needs: Needs, invocation: Invocation) -> Findings:
     A failure is in doubt where the command may change the variables, files or packages that it rests on.
     """
     if not needs.launched:
-        raise Skip("no launch is named")
+        raise Skip(say("no launch is named"))
     shared = [trouble for trouble in needs.troubles if trouble.values.get("shared")]
     yield from rules.findings(_doubted(trouble, invocation) for trouble in needs.troubles if trouble not in shared)
     if shared:
         raise Unknown(shared[0].values["reason"])  # the runner says it once for all the checks that it stops
     if not needs.troubles:
         used = sorted(needs.features - {"connector", "multi-node", "ray", "dp-attention"})
-        yield ok(f"the settings for {', '.join(used)} are complete" if used else "no cache or connector is used")
+        yield ok(
+            say("the settings for {used:join , } are complete", used=used)
+            if used
+            else say("no cache or connector is used")
+        )
 
 
 def _doubted(trouble: Trouble, invocation: Invocation) -> Trouble:

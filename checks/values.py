@@ -13,8 +13,7 @@ from mxpreflight.api import (
     Unknown,
     check,
     ok,
-    plural,
-    size,
+    say,
     unknown,
 )
 from mxpreflight.api.provisional import Budget, ModelUse
@@ -69,8 +68,8 @@ def ranges(settings: RowSettings) -> Findings:
         except Unknown as error:
             problems.append(unknown(str(error), subject=shown(row)))
     if not (problems or examined):
-        raise Skip("the launch gives no setting that has a known range")
-    yield from problems or [ok(f"{plural(examined, 'setting')} within range")]
+        raise Skip(say("the launch gives no setting that has a known range"))
+    yield from problems or [ok(say("{count:plural setting} within range", count=examined))]
 
 
 def _number(settings: RowSettings, setting: str) -> float | None:
@@ -132,7 +131,7 @@ def cache(
     With cards, gpu.memory and model.fit judge both.
     """
     if budget:
-        raise Skip("gpu.memory and model.fit judge the cache")
+        raise Skip(say("gpu.memory and model.fit judge the cache"))
     for row in settings.given("ranges", "ranges"):
         if row.get("share") and _broken_bound(row, share := _number(settings, row["setting"])):
             yield SHARE(subject=shown(row), flag=shown(row), share=share)
@@ -152,10 +151,19 @@ def cache(
             enough=request + request // 10,  # the engine keeps whole blocks, and one of them empty
             flag=FIXED_CACHE,
             length_flag=use.length_flag,
-            doubt=f"on a CPU, {CPU_CACHE} replaces that size" if CPU_CACHE in settings.invocation.env else None,
+            doubt=say("on a CPU, {variable} replaces that size", variable=CPU_CACHE)
+            if CPU_CACHE in settings.invocation.env
+            else None,
         )
     elif request > 0:
-        yield ok(f"{size(request)} for one request of {tokens} tokens fit in a cache of {size(fixed)}")
+        yield ok(
+            say(
+                "{request:size} for one request of {tokens} tokens fit in a cache of {fixed:size}",
+                request=request,
+                tokens=tokens,
+                fixed=fixed,
+            )
+        )
 
 
 def _token_bytes(settings: RowSettings, model: Model, layout: Layout) -> int:

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from mxpreflight.api import Finding, Findings, Host, Rules, Skip, Unknown, check, listed, ok, unknown
+from mxpreflight.api import Finding, Findings, Host, Rules, Skip, Unknown, check, ok, say, unknown
 
 from .values_rows import Row, RowSettings, shown
 
@@ -63,14 +63,14 @@ def files(settings: RowSettings, host: Host) -> Findings:
         except (Unknown, OSError) as error:
             problems.append(unknown(str(error), subject=shown(row)))
     if not (problems or usable):
-        raise Skip("the launch names no other file")
-    yield from problems or [ok(f"usable: the paths in {listed(usable)}")]
+        raise Skip(say("the launch names no other file"))
+    yield from problems or [ok(say("usable: the paths in {settings:list}", settings=usable))]
 
 
 def _whole(settings: RowSettings, named: str) -> str:
     path = os.path.join(settings.invocation.cwd, named)
     if "\0" in path:
-        raise Unknown(f"only the shell can compute the folder that {named} is in")
+        raise Unknown(say("only the shell can compute the folder that {path} is in", path=named))
     return path
 
 
@@ -86,7 +86,7 @@ def _file(settings: RowSettings, host: Host, row: Row, named: str) -> Finding | 
             if settings.packages.path(package, f"{folder}/{named}"):
                 return None
             if "/" not in named and not settings.packages.path(package, folder):
-                doubt = "it may be one of the engine's own, which could not be listed"
+                doubt = say("it may be one of the engine's own, which could not be listed")
     if "witness" not in row:
         return MISSED(setting=shown(row), path=named, **flaw)
     return UNUSABLE(setting=shown(row), path=named, doubt=doubt or settings.doubt(row), **flaw)

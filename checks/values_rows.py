@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mxpreflight.api import Flags, Invocation, Packages, fact
+from mxpreflight.api import Flags, Invocation, Packages, fact, say
 from mxpreflight.api.provisional import Tables
 
 Row = Mapping[str, Any]
@@ -62,7 +62,7 @@ class RowSettings(NamedTuple):
             return doubt
         if self.packages and self.packages.witnessed(row["witness"]):
             return None
-        return f"this rule was not found in {self.flags.title}"
+        return say("this rule was not found in {title}", title=self.flags.title)
 
 
 @fact

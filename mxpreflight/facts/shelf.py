@@ -72,7 +72,7 @@ class Shelf:
         """Whether those files hold the name as a string, other than followed by `aside`."""
         pattern = rf"""["']({re.escape(name)})["']""" + (f"(?!{aside})" if aside else "")
         how = {"places": list(files), "pattern": pattern, "holding": name}
-        return bool(root and self.host.ask(lists.listed_names, root, f"{label} quotes {name}", **how))
+        return bool(root and self.host.ask(lists.listed_names, root, f"{label} quotes {name}", **how))  # verbatim
 
     def plugin_modules(self, engine: str) -> list[str]:
         """The top-level modules that have an entry point in one of the engine's groups."""

@@ -13,6 +13,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.variables import SERVICE_ADDRESS, VariableNames, installed_text, names_in
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.text import numbers
@@ -21,7 +22,7 @@ from mxpreflight.trouble import Trouble
 YES, NO = ("true", "yes", "on"), ("0", "false", "no", "off")
 QUOTED = r"""(["'])[^"']*\1\r?|[\u201c\u2018].*[\u201d\u2019]\r?"""
 LONGEST_SHOWN = 80
-MAY_BE_UNREAD = "this launch may never read it"
+MAY_BE_UNREAD = say("this launch may never read it")
 
 Code = Literal["service-link", "not-integer", "reads-as-zero", "on-when-set", "only-false", "quoted", "line-ending"]
 
@@ -172,19 +173,19 @@ def _own_function(facts: Facts, function: OwnFunction, title: str) -> IntegerRea
         # A release newer than those examined is taken to be like the newest.
         return IntegerReader(title, MAY_BE_UNREAD) if witnessed else None
     if facts.get(Invocation).engine is None:
-        return IntegerReader(title, "no launch is named")
+        return IntegerReader(title, say("no launch is named"))
     return IntegerReader(title, None if witnessed else MAY_BE_UNREAD)
 
 
 def _strict_doubt(facts: Facts, strict: StrictList, name: str, *, from_table: bool) -> str | None:
     if facts.get(Invocation).engine is None:
-        return "no launch is named"
+        return say("no launch is named")
     if not _witnessed(facts, strict.witness):
         return MAY_BE_UNREAD
     if from_table and not strict.tabled[0] <= _release(facts, strict.engine) <= strict.tabled[1]:
-        return "this release may read it in another way"
+        return say("this release may read it in another way")
     if any(f'"{name}"' in installed_text(facts, file) for file in strict.patched_in):
-        return "the vendor's plugin may replace it"
+        return say("the vendor's plugin may replace it")
     return None
 
 

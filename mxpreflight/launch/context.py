@@ -16,6 +16,7 @@ from mxpreflight.launch.documents import in_locale
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Endpoint, Need
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -60,7 +61,10 @@ class Context(NamedTuple):
         """Why what that witness shows may not hold here. None where it is found, or none is named."""
         if witness is None or self.witnessed(witness):
             return None
-        return f"this was not confirmed for the {witnesses.named(witness).package} that the launch will run"
+        return say(
+            "this was not confirmed for the {package} that the launch will run",
+            package=witnesses.named(witness).package,
+        )
 
     def absent(self, setting: str, named: object, witness: str | None = None) -> Iterator[Trouble]:
         """The trouble of a path that is not there. A bare name may be a hub id or a built-in one.
@@ -74,7 +78,7 @@ class Context(NamedTuple):
     def path(self, named: str) -> str:
         path = os.path.join(self.cwd, named)
         if COMPUTED in path:
-            raise Unknown(f"only the shell can compute the folder that {named} is in")
+            raise Unknown(say("only the shell can compute the folder that {path} is in", path=named))
         return path
 
     def settings(self, load: Loader, named: str, origin: str, witness: str | None = None) -> dict[str, Any]:
@@ -90,7 +94,14 @@ class Context(NamedTuple):
             document = load(self.host, self.path(named)) or {}
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
             if isinstance(error, FileNotFoundError) and (doubt := self.file_doubt()):
-                raise Unknown(f"{origin} names {named}, which does not exist yet; {doubt}") from None
+                raise Unknown(
+                    say(
+                        "{origin} names {path}, which does not exist yet; {doubt}",
+                        origin=origin,
+                        path=named,
+                        doubt=doubt,
+                    )
+                ) from None
             raise Rejected(Trouble("file-unopened", setting=origin, path=named, error=error.strerror)) from None
         if not isinstance(document, dict):
             raise Rejected(Trouble("file-not-a-map", path=named))

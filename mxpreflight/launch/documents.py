@@ -9,6 +9,7 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host, files
 from mxpreflight.invocation.resolved import COMPUTED, Environment
+from mxpreflight.messages import say
 from mxpreflight.redaction import masks
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -18,7 +19,7 @@ MOST_DEPTH = 64
 MOST_YAML_VALUES = 20_000  # with aliases expanded
 
 # The parsers' own words may quote the file, so they only choose among our causes.
-_YAML_CAUSES = (
+_YAML_CAUSES = (  # verbatim
     (r"'\\t'|tab character", "tab"),
     (r"mapping values are not allowed", "colon"),
     (r"could not find expected ':'", "no-colon"),
@@ -32,7 +33,7 @@ _YAML_CAUSES = (
     (r"escape", "escape"),
 )
 _ODD_COLON = re.compile(r"[ \w.-]{1,200}(\uff1a|:[\u00a0\u2002\u2003\u2009\u202f\u3000])", re.ASCII)
-_JSON_CAUSES = (
+_JSON_CAUSES = (  # verbatim
     ("',' delimiter", "no-comma"),
     ("':' delimiter", "no-colon"),
     ("property name", "no-key"),
@@ -47,7 +48,7 @@ _JSON_CAUSES = (
 def load_json(text: str, where: str) -> Any:
     """Parse as `json.loads` does. `where` names the flag or file in messages."""
     if COMPUTED in text:
-        raise Unknown(f"only the shell can compute {where}")
+        raise Unknown(say("only the shell can compute {where}", where=where))
     return _parse_json(text, where)
 
 
@@ -93,14 +94,14 @@ def _pasted_into_yaml(text: str, index: int) -> tuple[str, int] | None:
 
 def _read(host: Host, path: str, limit: int) -> str:
     if COMPUTED in path:
-        raise Unknown("only the shell can compute the path of a config file")
+        raise Unknown(say("only the shell can compute the path of a config file"))
     try:
         text = host.read(path, limit)
     except OSError as error:
         if error.errno == errno.EFBIG:
-            raise Unknown(f"{path} is larger than the {limit >> 10} KiB that mxpreflight reads") from None
+            raise _too_large(path, limit) from None
         if error.errno == errno.ESPIPE:
-            raise Unknown(f"{path} is a pipe or a device, which only the server may read") from None
+            raise Unknown(say("{path} is a pipe or a device, which only the server may read", path=path)) from None
         raise
     _check_encoding(host, path, text)
     return text
@@ -132,11 +133,17 @@ def in_locale(trouble: Trouble, env: Environment) -> Trouble:
     # Python takes the C locale for UTF-8.
     if locale in ("C", "POSIX") or re.search(r"utf-?8", locale, re.IGNORECASE):
         return trouble
-    return trouble.but(doubt="the launch's locale may have another encoding than UTF-8")
+    return trouble.but(doubt=say("the launch's locale may have another encoding than UTF-8"))
+
+
+def _too_large(where: str, limit: int) -> Unknown:
+    return Unknown(say("{where} is larger than the {most} KiB that mxpreflight reads", where=where, most=limit >> 10))
 
 
 def _too_deep(where: str) -> Unknown:
-    return Unknown(f"{where} is nested deeper than the {MOST_DEPTH} levels that mxpreflight reads")
+    return Unknown(
+        say("{where} is nested deeper than the {most} levels that mxpreflight reads", where=where, most=MOST_DEPTH)
+    )
 
 
 def _invalid(code: str, cause: str, where: str, text: str, index: int) -> Rejected:
@@ -146,7 +153,7 @@ def _invalid(code: str, cause: str, where: str, text: str, index: int) -> Reject
 
 def _parse_json(text: str, where: str) -> Any:
     if len(text) > MOST_JSON_BYTES:
-        raise Unknown(f"{where} is larger than the {MOST_JSON_BYTES >> 10} KiB that mxpreflight reads")
+        raise _too_large(where, MOST_JSON_BYTES)
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -154,7 +161,7 @@ def _parse_json(text: str, where: str) -> Any:
     except RecursionError:
         raise _too_deep(where) from None
     except ValueError:
-        raise Unknown(f"{where} holds a number too long to read") from None
+        raise Unknown(say("{where} holds a number too long to read", where=where)) from None
     level = [document]
     for _ in range(MOST_DEPTH + 1):
         nests = [value for value in level if isinstance(value, list)]
@@ -215,4 +222,10 @@ def _measure_yaml(text: str, path: str) -> None:
         if len(nests) + height > MOST_DEPTH:
             raise _too_deep(path)
         if total > MOST_YAML_VALUES:
-            raise Unknown(f"{path} expands to more than the {MOST_YAML_VALUES} values that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "{path} expands to more than the {most} values that mxpreflight reads",
+                    path=path,
+                    most=MOST_YAML_VALUES,
+                )
+            )

@@ -20,19 +20,20 @@ from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.launch.outline import Speller
 from mxpreflight.launch.sizes import Resize, Sizer
 from mxpreflight.launch.startup.site import StartParts
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
 def _no_memory_rule(context: Context, card_total: int) -> MemoryRule:
-    raise Unknown("mxpreflight does not know how this engine takes a card's memory")
+    raise Unknown(say("mxpreflight does not know how this engine takes a card's memory"))
 
 
 def _no_sizer(context: Context) -> Sizer:
-    raise Unknown("mxpreflight does not know which parallel sizes this engine can take")
+    raise Unknown(say("mxpreflight does not know which parallel sizes this engine can take"))
 
 
 def _no_dry_run(invocation: Invocation) -> DryRun:
-    raise Skip("mxpreflight does not know how to ask this engine")
+    raise Skip(say("mxpreflight does not know how to ask this engine"))
 
 
 class Engine(NamedTuple):
@@ -54,7 +55,7 @@ class Engine(NamedTuple):
 @fact
 def engine(invocation: Invocation) -> Engine:
     if invocation.kind is None:
-        raise Skip(f"no {engines.titles()} launch is named")
+        raise Skip(say("no {engines} launch is named", engines=engines.titles()))
     found: Engine = importlib.import_module(invocation.kind.module).ENGINE
     return found
 

@@ -13,6 +13,7 @@ from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.modules import p2p_imports
 from mxpreflight.launch.needs import Bind, Endpoint, Feature, Import, Need, Needs, Pool, Transport
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 from mxpreflight.text import GIB
 from mxpreflight.trouble import Trouble
@@ -21,7 +22,7 @@ from mxpreflight.verdicts import worded
 T = TypeVar("T")
 
 # Of the parts that engines name to `guarded`. Any other that cannot be read may hide a pool.
-PARTS_WITHOUT_POOLS = (
+PARTS_WITHOUT_POOLS = (  # verbatim
     *("API port", "workers", "files", "disaggregation", "expert parallelism"),
     *("connector ports", "lmcache sharing", "mooncake transport"),
 )
@@ -71,7 +72,7 @@ def _requested(facts: Facts, request: Request) -> Iterator[Need]:
 
 def _under_ray(need: Need) -> Need:
     if isinstance(need, Pool):
-        return need._replace(least=0, doubt=need.doubt or "Ray may put the workers on other nodes")
+        return need._replace(least=0, doubt=need.doubt or say("Ray may put the workers on other nodes"))
     return need
 
 

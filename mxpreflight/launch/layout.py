@@ -9,7 +9,7 @@ from mxpreflight.facts import provided_in
 from mxpreflight.findings import Change, Finding
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.sizes import Resize
-from mxpreflight.messages import plural
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 from mxpreflight.unworkable import Unworkable
@@ -65,9 +65,11 @@ def require_workable(sizes: Mapping[str, int], unchecked: Collection[str] = ()) 
     """The sizes are by flag. The engine does not check those in `unchecked`, and may come through with them."""
     for flag, count in sizes.items():
         if count > MOST_RANKS:
-            raise Unknown(f"--{flag} is above the {MOST_RANKS} ranks that mxpreflight works with")
+            raise Unknown(
+                say("--{flag} is above the {most} ranks that mxpreflight works with", flag=flag, most=MOST_RANKS)
+            )
         if count < 1:
-            doubt = "the engine may take it for 1" if flag in unchecked else None
+            doubt = say("the engine may take it for 1") if flag in unchecked else None
             trouble = Trouble("size-below-one", subject=flag, doubt=doubt, flag=f"--{flag}", count=count)
             raise Unworkable(CHECK, trouble.but(changes=[Change(f"--{flag}", "1")]))
 
@@ -93,8 +95,9 @@ def product(factors: Mapping[str, int]) -> str:
 
 def arithmetic(factors: Mapping[str, int], total: int, nodes: int) -> str:
     """Such as `tp 8 x pp 2 = 16 cards on 2 nodes`."""
-    text = f"{product(factors)} = {plural(total, 'card')}"
-    return f"{text} on {nodes} nodes" if nodes > 1 else text
+    if nodes <= 1:
+        return say("{product} = {cards:plural card}", product=product(factors), cards=total)
+    return say("{product} = {cards:plural card} on {nodes} nodes", product=product(factors), cards=total, nodes=nodes)
 
 
 def uneven_nodes(nodes: int, total: int, formula: str) -> Iterator[Trouble]:

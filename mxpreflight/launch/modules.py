@@ -14,6 +14,7 @@ from mxpreflight.facts.torch_libraries import LOADED_BY_THEN, preloaded, torch_c
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.needs import Import, Needs
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
@@ -30,7 +31,7 @@ NIXL_BACKENDS = ("nixl_cu13", "nixl_cu12", "nixl_rocm")
 # Files of Python that ship even when the binaries that they load do not.
 MOONCAKE_EP = ("mooncake.ep", "mooncake.pg", "mooncake.mooncake_ep_buffer")
 DISTRIBUTIONS = {"nixl": "nixl", "lmcache": "lmcache", "mooncake": "mooncake-transfer-engine"}
-UNUSED = "nothing is known to need it"
+UNUSED = say("nothing is known to need it")
 
 
 class Module(NamedTuple):
@@ -77,13 +78,15 @@ def _needed(imports: Sequence[Import], packages: Packages) -> dict[str, Module]:
     """Each module once, for the user that is surest to import it. One that this release does not import is left out."""
     needed: dict[str, Module] = {}
     for need in imports:
-        doubt = need.doubt or (None if need.certain else "the launch may do without it")
+        doubt = need.doubt or (None if need.certain else say("the launch may do without it"))
         if need.witness:
             witnessed = packages.witnessed(need.witness)
             if witnessed is False:
                 continue
             if witnessed is None:
-                doubt = doubt or f"its import was not found in the installed {witnesses.named(need.witness).package}"
+                doubt = doubt or say(
+                    "its import was not found in the installed {package}", package=witnesses.named(need.witness).package
+                )
         if need.module not in needed or not doubt:
             needed[need.module] = Module(need.module, user=need.user, doubt=doubt)
     return needed
@@ -126,9 +129,9 @@ class _Inspector(NamedTuple):
         releases = self._releases(top)
         if not self.packages.module(top):
             if releases:  # such as an editable install behind an import hook
-                raise Unknown(f"{releases[0]} is installed, but its files are not on sys.path")
+                raise Unknown(say("{release} is installed, but its files are not on sys.path", release=releases[0]))
             return module._replace(trouble=self._absent(top))
-        module = module._replace(release=" and ".join(releases) or top)
+        module = module._replace(release=say("{releases:join  and }", releases=releases) or top)
         path = self.packages.module(module.name)
         if not path:
             return module._replace(trouble=self._absent_part(module.name))
@@ -158,7 +161,7 @@ class _Inspector(NamedTuple):
 
     def _absent(self, top: str) -> Trouble:
         renamed = top == "nixl" and "mixl" in self.packages.names
-        doubt = "MetaX's mixl is installed, whose import name is not published" if renamed else None
+        doubt = say("MetaX's mixl is installed, whose import name is not published") if renamed else None
         return self._to_install(Trouble("absent", python=self.packages.python, doubt=doubt), top)
 
     def _absent_part(self, name: str) -> Trouble:
@@ -166,7 +169,7 @@ class _Inspector(NamedTuple):
         trouble = Trouble("part-moved" if moved else "part-absent")
         parent = self.packages.module(name.rpartition(".")[0])
         if parent and self.host.kind(parent) != "folder":  # as `os` adds `os.path`
-            trouble = trouble.but(doubt="its parent is a plain module, which may add it as it loads")
+            trouble = trouble.but(doubt=say("its parent is a plain module, which may add it as it loads"))
         if name.startswith("lmcache.experimental"):
             return trouble.but(remedy="lmcache-v1", p2p=p2p_home(self.packages))
         if name.startswith("lmcache.integration"):
@@ -183,7 +186,7 @@ class _Inspector(NamedTuple):
             return module._replace(trouble=trouble)
         bindings = self.packages.module(f"{package}._bindings") or ""
         trouble = self._native(module.name, bindings, confirm=None if package == "nixl" else package)
-        return module._replace(trouble=trouble, note="the version is in its metadata; it has no __version__")
+        return module._replace(trouble=trouble, note=say("the version is in its metadata; it has no __version__"))
 
     def _nixl_choices(self) -> Sequence[str]:
         cuda = torch_cuda(self.packages)
@@ -195,10 +198,10 @@ class _Inspector(NamedTuple):
         if choices[0] == "nixl_cu11":  # no such build is published, and MetaX's torch claims CUDA 11
             trouble = self._to_install(trouble, "nixl")
         if any(map(self.packages.module, NIXL_BACKENDS)):
-            return trouble.but(doubt="another backend is installed, which some releases take")
+            return trouble.but(doubt=say("another backend is installed, which some releases take"))
         loader = self.packages.text("nixl", "__init__.py") or ""
         if "import" in loader and "nixl_cu" not in loader:
-            return trouble.but(doubt="this release loads its bindings in another way")
+            return trouble.but(doubt=say("this release loads its bindings in another way"))
         return trouble
 
     def _nixl_without_plugins(self, package: str) -> Trouble | None:
@@ -210,7 +213,7 @@ class _Inspector(NamedTuple):
             return None
         site = os.path.dirname(self.packages.module(package) or "")
         separate = self._has_plugins(f"{site}/.{package}.mesonpy.libs/plugins")
-        doubt = None if separate else "this build may have its plugins linked in"
+        doubt = None if separate else say("this build may have its plugins linked in")
         return Trouble("nixl-plugins-absent", folder=named, doubt=doubt)
 
     def _has_plugins(self, folder: str) -> bool:
@@ -218,9 +221,9 @@ class _Inspector(NamedTuple):
 
     def _lmcache(self, module: Module) -> Module:
         if module.name == P2P_HOMES[-1]:
-            return module._replace(note="P2P lives here, not in lmcache.experimental.p2p")
+            return module._replace(note=say("P2P lives here, not in lmcache.experimental.p2p"))
         if module.name in P2P_HOMES:
-            note = (
+            note = say(
                 "P2P lives here, not in lmcache.experimental.p2p; it also needs nixl and a running lmcache_controller"
             )
             return module._replace(note=note)
@@ -229,7 +232,13 @@ class _Inspector(NamedTuple):
         if not missing:
             return module
         if self.libraries.doubt:
-            raise Unknown(f"{missing[0]}, which LMCache's native ops need, was not found, but {self.libraries.doubt}")
+            raise Unknown(
+                say(
+                    "{library}, which LMCache's native ops need, was not found, but {doubt}",
+                    library=missing[0],
+                    doubt=self.libraries.doubt,
+                )
+            )
         return module._replace(trouble=_to_supply(Trouble("lmcache-ops-unloadable"), "lmcache", missing))
 
     def _mooncake(self, name: str, path: str) -> Trouble | None:
@@ -273,9 +282,9 @@ class _Inspector(NamedTuple):
         """What could load a library from where the loader would not look, and was not ruled out by trying."""
         env = self.invocation.env
         if "LD_PRELOAD" in env and not (tried and "LD_PRELOAD" in env.known()):
-            return "LD_PRELOAD may supply it"
+            return say("LD_PRELOAD may supply it")
         if not tried and "CDLL" in (self.packages.text(top, "__init__.py") or ""):
-            return f"{top} loads libraries by itself"
+            return say("{package} loads libraries by itself", package=top)
         return None
 
 

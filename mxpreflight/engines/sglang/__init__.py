@@ -21,7 +21,10 @@ register(
             r"[:.](pop_bootstrapped|process_decode_queue|process_disagg_prefill_inflight_queue)$",
         ),
         address_variables=("SGLANG_HOST_IP",),
-        examples=("sglang serve --model-path hub/id --tp 2", "python3 -m sglang.launch_server --model-path hub/id"),
+        examples=(
+            "sglang serve --model-path hub/id --tp 2",
+            "python3 -m sglang.launch_server --model-path hub/id",
+        ),  # verbatim
         optional_modules=("lmcache.integration.sglang.sglang_adapter", "mooncake.ep", "mooncake.mooncake_ep_buffer"),
     )
 )

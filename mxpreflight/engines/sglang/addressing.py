@@ -3,6 +3,7 @@
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.network.addressing import Addressing
+from mxpreflight.messages import say
 
 OVERRIDE = "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE"
 MOONCAKE_ENGINE = "SGLANG_MOONCAKE_TRANSFER_ENGINE"
@@ -16,7 +17,9 @@ def addressing(context: Context) -> Addressing:
     return Addressing(
         fallback_variables=("HOST_IP",),
         uses_gloo=True,
-        rendezvous_doubt=f"{OVERRIDE} may name another rendezvous" if OVERRIDE in context.env else None,
+        rendezvous_doubt=say("{variable} may name another rendezvous", variable=OVERRIDE)
+        if OVERRIDE in context.env
+        else None,
         checked_devices=checked,
         mooncake_doubt=_mooncake_doubt(context),
     )
@@ -25,5 +28,5 @@ def addressing(context: Context) -> Addressing:
 def _mooncake_doubt(context: Context) -> str | None:
     chosen = if_known(lambda: context.env.get(MOONCAKE_ENGINE, ""))
     if chosen is None or chosen.strip().lower() == "tent":
-        return f"with {MOONCAKE_ENGINE}, Mooncake may choose its transports in another way"
+        return say("with {variable}, Mooncake may choose its transports in another way", variable=MOONCAKE_ENGINE)
     return None

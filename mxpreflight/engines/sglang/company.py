@@ -6,6 +6,7 @@ from mxpreflight.launch.company.terms import UNCHECKED, Handover, Term
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 
 # With each of these, SGLang may put another page size in place, or allow two.
 SET_THE_PAGE = (
@@ -20,7 +21,9 @@ BLACKWELL = (10, 0)  # its default attention backend has page sizes of its own
 
 
 def sharing_doubt(context: Context) -> str | None:
-    return "with --enable-memory-saver it may give memory back" if context.flags.has("enable-memory-saver") else None
+    return (
+        say("with --enable-memory-saver it may give memory back") if context.flags.has("enable-memory-saver") else None
+    )
 
 
 def handover(context: Context) -> Handover | None:
@@ -34,7 +37,7 @@ def handover(context: Context) -> Handover | None:
         role=role,
         transports=(backend.removesuffix("_tcp"),) if backend else (),
         terms={
-            "model-name": Term("the model", if_known(lambda: flags.text("model-path")), UNCHECKED),
+            "model-name": Term(say("the model"), if_known(lambda: flags.text("model-path")), UNCHECKED),
             "dtype": Term("--dtype", if_known(lambda: dtype(context)), UNCHECKED),
             "cache-dtype": Term("--kv-cache-dtype", if_known(lambda: cache_dtype(context)), cache_doubt),
             "page-size": _page_size(context),
@@ -49,16 +52,16 @@ def _page_size(context: Context) -> Term:
     usual = 128 if context.vendor == "ascend" else 1
     size = if_known(lambda: context.flags.integer("page-size", None if doubt else usual))
     if not context.flags.has("page-size"):
-        doubt = doubt or "this build may have another default"
+        doubt = doubt or say("this build may have another default")
     return Term("--page-size", size, doubt or context.doubt("servers.sglang-compares-page-sizes"))
 
 
 def _page_doubt(context: Context) -> str | None:
     if flag := next(filter(context.flags.has, SET_THE_PAGE), None):
-        return f"--{flag} may change the page size"
+        return say("--{flag} may change the page size", flag=flag)
     placement = context.facts.find(Placement)
     if placement and any((card.capability or (0, 0)) >= BLACKWELL for card in placement.cards):
-        return "SGLang may choose the page size for these cards"
+        return say("SGLang may choose the page size for these cards")
     return page_doubt(context)
 
 

@@ -6,6 +6,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.flags.front_ends import FrontEnd
+from mxpreflight.messages import say
 
 ROUTER = "sglang_router.launch_server"
 DYNAMO = "dynamo.sglang"
@@ -26,9 +27,11 @@ def for_engine(invocation: Invocation, front: FrontEnd) -> Invocation:
     words = tuple(_without_overridden(front.rest)) if front.module == ROUTER else front.rest
     doubts = dict(invocation.doubts)
     if "config-key" in front.own:
-        raise Unknown("Dynamo takes the launch's flags from one section of --config, which mxpreflight does not read")
+        raise Unknown(
+            say("Dynamo takes the launch's flags from one section of --config, which mxpreflight does not read")
+        )
     if "disagg-config" in front.own:
-        doubts.setdefault("arguments", "Dynamo takes more flags from the file of --disagg-config")
+        doubts.setdefault("arguments", say("Dynamo takes more flags from the file of --disagg-config"))
     return invocation._replace(arguments=words, doubts=doubts)
 
 

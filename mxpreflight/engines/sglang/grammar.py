@@ -19,6 +19,7 @@ from mxpreflight.launch.flags.reading import Argument, Given, Reading
 from mxpreflight.launch.flags.scan import scan
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Flag
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 PARSER = EngineParser(
@@ -65,7 +66,7 @@ def _read_flags(host: Host, invocation: Invocation, packages: Packages | None) -
     version = reader.installed_version("sglang", packages)
     flags = reader.read(host, invocation, version, PARSER, functools.partial(_read, serve=serve))
     if serve and _is_other_backend(host, flags, invocation):
-        raise Unknown("`sglang serve` hands this model to another backend, whose flags mxpreflight does not know")
+        raise Unknown(say("`sglang serve` hands this model to another backend, whose flags mxpreflight does not know"))
     return flags
 
 
@@ -105,7 +106,7 @@ def _note_removed_dp_attention(reading: Reading) -> None:
     troubles = [each.trouble for each in reading.troubles]
     if any(trouble.code == "removed" and trouble.subject == "--enable-dp-attention" for trouble in troubles):
         reading.given.pop("dp-size", None)
-        reading.unsure["dp-size"] = reading.unsure["attn-dp-size"] = "`--enable-dp-attention` has been removed"
+        reading.unsure["dp-size"] = reading.unsure["attn-dp-size"] = say("`--enable-dp-attention` has been removed")
 
 
 def _check_model(reading: Reading, typed: list[Argument], serve: bool) -> None:
@@ -158,7 +159,7 @@ def _setting(reading: Reading, key: str, value: Any, path: str) -> list[Argument
             word_troubles.removed(reading, Argument("", path), refused[0])
         else:
             reading.reject(Argument("", path), Trouble("command-line-only", subject=f"--{name}", key=name))
-        reading.unsure[name] = f"`{name}` cannot be set in {path}"
+        reading.unsure[name] = say("`{name}` cannot be set in {path}", name=name, path=path)
         return []
     if isinstance(value, bool):
         if switches or release < YAML_KNOWS_ACTIONS:

@@ -13,6 +13,7 @@ from mxpreflight.launch.documents import load_json, load_json_file, load_yaml
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Mirrored, Need, Pool, in_doubt
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -43,11 +44,13 @@ def needs(context: Context) -> Iterator[Need]:
         yield Feature("hicache")
         doubt = other_prefix_cache(context)
     elif flags.has("disaggregation-decode-enable-offload-kvcache"):  # it has the same pool and storage
-        doubt = None if flags.text("disaggregation-mode") == "decode" else "only a decode server offloads its cache"
+        doubt = (
+            None if flags.text("disaggregation-mode") == "decode" else say("only a decode server offloads its cache")
+        )
     else:
         yield from _idle_flags(context)
         return
-    for need in (*guarded("hicache pool", _pool(context)), *guarded("hicache", _storage(context))):
+    for need in (*guarded("hicache pool", _pool(context)), *guarded("hicache", _storage(context))):  # verbatim
         yield in_doubt(need, doubt) if doubt else need
 
 
@@ -55,12 +58,12 @@ def other_prefix_cache(context: Context) -> str | None:
     """Why SGLang may not build the prefix cache that a flag asks for."""
     flags = context.flags
     if flag := next(filter(flags.has, OTHER_CACHE_FLAGS), None):
-        return f"--{flag} may choose another prefix cache"
+        return say("--{flag} may choose another prefix cache", flag=flag)
     if "SGLANG_EXPERIMENTAL_CPP_RADIX_TREE" in context.env:
-        return "SGLANG_EXPERIMENTAL_CPP_RADIX_TREE may choose another prefix cache"
+        return say("SGLANG_EXPERIMENTAL_CPP_RADIX_TREE may choose another prefix cache")
     mode = if_known(lambda: flags.text("disaggregation-mode", ""))
     if mode in ("decode", None) and not flags.has("disaggregation-decode-enable-radix-cache"):
-        return "a decode server keeps no prefix cache"
+        return say("a decode server keeps no prefix cache")
     return None
 
 
@@ -80,7 +83,7 @@ def _pool(context: Context) -> Iterator[Need]:
         staging = context.flags.text("hicache-host-memory-mode") == "buffer_only"
         unread = context.witnessed("sglang.hicache-sizes-itself") is None
         for need in _proportional_pool(context, 1.2 if staging else 2.0):
-            yield in_doubt(need, "this SGLang may shrink the pool to fit") if unread else need
+            yield in_doubt(need, say("this SGLang may shrink the pool to fit")) if unread else need
 
 
 def _fixed_pool(context: Context, each: int) -> Iterator[Need]:
@@ -91,7 +94,7 @@ def _fixed_pool(context: Context, each: int) -> Iterator[Need]:
     yield pool
     card = if_known(lambda: _card_cache(context))
     if card and card.least and each < card.about and _must_be_larger(context):
-        doubt = None if each < card.least else "the card's pool is an estimate"
+        doubt = None if each < card.least else say("the card's pool is an estimate")
         gigabytes = int(card.about / 1e9) + 2
         yield _too_small(each, card).but(remedy="size", gigabytes=gigabytes, doubt=doubt)
 
@@ -99,7 +102,7 @@ def _fixed_pool(context: Context, each: int) -> Iterator[Need]:
 def _proportional_pool(context: Context, ratio: float) -> Iterator[Need]:
     card = _card_cache(context)
     if card is None:
-        raise Unknown("HiCache's pool is a multiple of the cards' cache, which needs the cards and a local model")
+        raise Unknown(say("HiCache's pool is a multiple of the cards' cache, which needs the cards and a local model"))
     if card.about == 0:  # model.fit and gpu.memory report that
         return
     each = int(ratio * card.about)
@@ -115,7 +118,7 @@ def _must_be_larger(context: Context) -> bool:
 
 
 def _too_small(each: int, card: _CardCache) -> Trouble:
-    return Trouble("hicache-too-small", subject="hicache size", each=each, on_card=card.about)
+    return Trouble("hicache-too-small", subject="hicache size", each=each, on_card=card.about)  # verbatim
 
 
 def _card_cache(context: Context) -> _CardCache | None:
@@ -177,7 +180,7 @@ def _extra_config(context: Context) -> StoreSettings:
 def _extra_file(context: Context, file: str) -> StoreSettings:
     extension = os.path.splitext(file)[1].lower()
     if extension == ".toml":
-        raise Unknown(f"{EXTRA} names a TOML file, which mxpreflight does not read")
+        raise Unknown(say("{flag} names a TOML file, which mxpreflight does not read", flag=EXTRA))
     if extension not in LOADERS:
         raise Rejected(Trouble("hicache-config-format", flag=EXTRA, file=file))
     config = context.settings(LOADERS[extension], file, EXTRA, "sglang.extra-config-from-a-file")
@@ -192,7 +195,7 @@ def _storage(context: Context) -> Iterator[Need]:
     yield Feature(f"hicache-storage:{backend}")
     if backend in STORAGE_IMPORTS:
         module, witness = STORAGE_IMPORTS[backend]
-        doubt = "it has a mock client too" if backend == "hf3fs" else None
+        doubt = say("it has a mock client too") if backend == "hf3fs" else None
         yield Import(module, user, doubt=doubt, witness=witness)
     extra = _extra_config(context)
     if backend == "mooncake":

@@ -18,6 +18,7 @@ from mxpreflight.launch.layout import (
     uneven_nodes,
 )
 from mxpreflight.launch.model.config import Model
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -72,7 +73,7 @@ def layout(context: Context) -> Layout:
         ray=ray,
         cards_in_all=total,
         nnodes=nodes,
-        rendezvous=endpoint("the rendezvous", address, "--dist-init-addr") if address else None,
+        rendezvous=endpoint(say("the rendezvous"), address, "--dist-init-addr") if address else None,
         rank_known=rank is not None or nodes == 1,
         rendezvous_known=address is not None,
         positions_known=base is not None,
@@ -108,7 +109,7 @@ def _data_parallel(context: Context, dp: int, attention_dp: int) -> _DataParalle
         return replicated
     model = context.facts.find(Model)
     if model is None:
-        return replicated._replace(doubt="SGLang turns on DP attention for some models, and this one was not read")
+        return replicated._replace(doubt=say("SGLang turns on DP attention for some models, and this one was not read"))
     if model.whole("index_topk") or (by_flag and model.mla):
         return _DataParallel(replicas=1, groups=dp * attention_dp, implied=True)
     return replicated
@@ -156,7 +157,7 @@ def _replica_troubles(context: Context, data: _DataParallel, nodes: int) -> Iter
 
 def _uneven_groups(data: _DataParallel, tp: int) -> Iterator[Trouble]:
     if tp % data.groups:
-        doubt = "DP attention is only implied by other settings" if data.implied else None
+        doubt = say("DP attention is only implied by other settings") if data.implied else None
         yield Trouble("dp-does-not-divide", subject="dp-size", doubt=doubt, dp=data.groups, tp=tp)
 
 
@@ -180,12 +181,12 @@ def _too_many_expert_ranks(context: Context, tp: int) -> Iterator[Trouble]:
 def _why_ep_may_change(context: Context) -> str | None:
     for name in SETS_EP_FLAGS:
         if context.flags.has(name):
-            return f"--{name} may set that size"
+            return say("--{flag} may set that size", flag=name)
     if SETS_EP_VARIABLE in context.env:
-        return f"{SETS_EP_VARIABLE} may set that size"
+        return say("{variable} may set that size", variable=SETS_EP_VARIABLE)
     model = context.facts.find(Model)
     if model and any(name.startswith(SETS_EP_MODELS) for name in model.architectures):
-        return "SGLang may set that size for this model"
+        return say("SGLang may set that size for this model")
     return None
 
 
@@ -197,5 +198,5 @@ def _rendezvous_troubles(context: Context, layout: Layout) -> Iterator[Trouble]:
         yield Trouble("rendezvous-without-port", subject="dist-init-addr", address=address)
     if not address and layout.nodes > 1:
         # Each then goes to --nccl-port at its own --host, and the port is a random one by default.
-        doubt = "they can at --nccl-port, if they run on one machine" if context.flags.has("nccl-port") else None
+        doubt = say("they can at --nccl-port, if they run on one machine") if context.flags.has("nccl-port") else None
         yield Trouble("no-rendezvous", subject="dist-init-addr", doubt=doubt, nodes=layout.nodes)

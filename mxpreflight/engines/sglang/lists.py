@@ -7,6 +7,7 @@ from mxpreflight.facts.shelf import KEY, STRING, Passage
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.installed import transformers
 from mxpreflight.launch.installed.places import Asked, Fallback, Listing, Lists
+from mxpreflight.messages import say
 
 ARGUMENTS = ("srt/server_args.py", "srt/arg_groups/choices.py")
 LOADERS = ("srt/utils/hf_transformers_utils.py", "srt/utils/hf_transformers/*.py", "srt/hf_transformers/*.py")
@@ -15,7 +16,7 @@ METHOD_TABLES = r"(?:BASE|VLLM)_QUANTIZATION_METHODS\b"
 METHOD_CODE = ("srt/layers/quantization/",)
 
 # A config class's own type, a key of the registry, or a type that the loader takes up after transformers refused it.
-OWN_TYPE = rf"    model_type(?:: str)? = {STRING}|_CONFIG_REGISTRY\[{STRING}\] =|{STRING} in str\(e\)"
+OWN_TYPE = rf"    model_type(?:: str)? = {STRING}|_CONFIG_REGISTRY\[{STRING}\] =|{STRING} in str\(e\)"  # verbatim
 CONVERSIONS = r"def (?:override_quantization_method|_parse_quant_hf_config|_parse_modelopt_quant_config)\("
 
 
@@ -37,7 +38,7 @@ def _choices(title: str, name: str) -> Listing:
 
 LISTINGS = {
     "architectures": Listing(
-        "architectures",
+        say("architectures"),
         (
             Passage(
                 "sglang",
@@ -52,32 +53,37 @@ LISTINGS = {
         extended_by=("SGLANG_EXTERNAL_MODEL_PACKAGE",),
     ),
     "engine_model_types": Listing(
-        "model types",
+        say("model types"),
         (Passage("sglang", (*LOADERS, "srt/configs/*.py"), OWN_TYPE, least=10),),
         registered_by=transformers.REGISTERS_A_CONFIG,
         extended_by=("SGLANG_EXTERNAL_MODEL_PACKAGE",),
     ),
     "quantizations": Listing(
-        "quantization methods",
+        say("quantization methods"),
         (Passage("sglang", METHODS, KEY, within=METHOD_TABLES, least=10),),
         registered_by=(r"QUANTIZATION_METHODS(?:\[|\.update\()",),
         extended_by=("SGLANG_EXTERNAL_MODEL_PACKAGE",),
     ),
-    "quantization_choices": _choices("quantization methods", "quantization"),
+    "quantization_choices": _choices(say("quantization methods"), "quantization"),
     "quantization_aliases": Listing(
-        "quantization methods", (Passage("sglang", (*METHOD_CODE, "srt/configs/model_config.py"), STRING, CONVERSIONS),)
+        say("quantization methods"),
+        (Passage("sglang", (*METHOD_CODE, "srt/configs/model_config.py"), STRING, CONVERSIONS),),
     ),
     "quantization_classes": Listing(
-        "quantization methods", (Passage("sglang", METHODS, rf"{KEY}\s*(\w+)", within=r"BASE_QUANTIZATION_METHODS\b"),)
+        say("quantization methods"),
+        (Passage("sglang", METHODS, rf"{KEY}\s*(\w+)", within=r"BASE_QUANTIZATION_METHODS\b"),),
     ),
     "tool_parsers": _parsers(
-        "tool parsers", "srt/function_call/function_call_parser.py", "ToolCallParserEnum", "tool_call_parser_choices"
+        say("tool parsers"),
+        "srt/function_call/function_call_parser.py",
+        "ToolCallParserEnum",
+        "tool_call_parser_choices",
     ),
     "reasoning_parsers": _parsers(
-        "reasoning parsers", "srt/parser/reasoning_parser.py", "DetectorMap", "reasoning_parser_choices"
+        say("reasoning parsers"), "srt/parser/reasoning_parser.py", "DetectorMap", "reasoning_parser_choices"
     ),
-    "load_formats": _choices("load formats", "load_format"),
-    "variables": Listing("variables", variables.OF_SGLANG),
+    "load_formats": _choices(say("load formats"), "load_format"),
+    "variables": Listing(say("variables"), variables.OF_SGLANG),
 }
 
 FLAGS = {
@@ -96,7 +102,9 @@ def asked(context: Context, kind: str) -> Asked | None:
 
 def fallback(context: Context) -> Fallback:
     chosen = context.flags.text("model-impl", "auto").lower()
-    doubt = None if chosen == "auto" else f"with --model-impl {chosen}, some releases go on regardless"
+    doubt = (
+        None if chosen == "auto" else say("with --model-impl {chosen}, some releases go on regardless", chosen=chosen)
+    )
     return Fallback(mode=MODES.get(chosen, "other"), needs_trust=False, doubt=doubt)
 
 

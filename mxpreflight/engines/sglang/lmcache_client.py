@@ -10,6 +10,7 @@ from mxpreflight.launch.documents import load_yaml
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Need, in_doubt
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
 
 USER, FILE_FLAG = "--enable-lmcache", "--lmcache-config-file"
@@ -33,12 +34,12 @@ def needs(context: Context) -> Iterator[Need]:
 def _passed_over(context: Context) -> str | None:
     """Before the unified cache, LMCache came last among the prefix caches."""
     if context.flags.has("enable-hierarchical-cache"):
-        return "HiCache may take its place"
+        return say("HiCache may take its place")
     if "SGLANG_ENABLE_UNIFIED_RADIX_TREE" in context.env:
-        return "SGLANG_ENABLE_UNIFIED_RADIX_TREE may choose another prefix cache"
+        return say("SGLANG_ENABLE_UNIFIED_RADIX_TREE may choose another prefix cache")
     model = context.facts.find(Model)
     if model and model.hybrid:
-        return "SGLang gives a hybrid model another prefix cache"
+        return say("SGLang gives a hybrid model another prefix cache")
     return other_prefix_cache(context)
 
 
@@ -57,7 +58,9 @@ def _first_client(context: Context) -> Iterator[Need]:
     if not file:
         raise Rejected(Trouble("lmcache-file-flag-absent"))
     settings = context.settings(load_yaml, file, FILE_FLAG, "sglang.lmcache-server")
-    yield from _server(settings.get("mp_host"), settings.get("mp_port"), f"mp_host in {file}")
+    yield from _server(
+        settings.get("mp_host"), settings.get("mp_port"), say("{key} in {place}", key="mp_host", place=file)
+    )
 
 
 def _unified_client(context: Context) -> Iterator[Need]:
@@ -70,7 +73,10 @@ def _unified_client(context: Context) -> Iterator[Need]:
     settings = context.settings(load_yaml, file, origin, "sglang.lmcache-needs-its-host") if file else {}
     if "remote_config_url" in settings or "LMCACHE_REMOTE_CONFIG_URL" in context.env:
         return
-    host, place = settings.get("mp_host"), f"mp_host in {file}" if file else "LMCACHE_MP_HOST"
+    host, place = (
+        settings.get("mp_host"),
+        say("{key} in {place}", key="mp_host", place=file) if file else "LMCACHE_MP_HOST",
+    )
     if "LMCACHE_MP_HOST" in context.env:
         host, place = context.env["LMCACHE_MP_HOST"], "LMCACHE_MP_HOST"
     yield from _server(host, context.env.get("LMCACHE_MP_PORT", settings.get("mp_port")), place)
@@ -80,11 +86,11 @@ def _unless_lacking(context: Context, need: Import, witness: str, code: str) -> 
     """The import, or the trouble that this release of LMCache lacks the client which `witness` shows."""
     if context.witnessed(witness) is not False:
         return need
-    return Trouble(code, subject="lmcache release", version=context.facts.get(Packages).version("lmcache"))
+    return Trouble(code, subject="lmcache release", version=context.facts.get(Packages).version("lmcache"))  # verbatim
 
 
 def _server(host: object, port: object, setting: str) -> Iterator[Need]:
     if not host:
         yield Trouble("lmcache-server-unnamed", subject="mp_host", setting=setting)
-    elif server := endpoint("the LMCache server", f"{host}:{port or 5555}", setting):
+    elif server := endpoint(say("the LMCache server"), f"{host}:{port or 5555}", setting):
         yield server._replace(vital=True)

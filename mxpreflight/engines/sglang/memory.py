@@ -6,6 +6,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.memory_rule import MemoryRule, offloaded
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 
 SHARE = "mem-fraction-static"
@@ -32,7 +33,7 @@ def memory_rule(context: Context, card_total: int) -> MemoryRule:
         balanced=layout.tp > 1 and compares is not False,
         balance=0 if compares is False else 0.9,
         offloaded=offloaded(context, "encoder-only", "kt-weight-path"),
-        busy_doubt="a variable may turn this comparison off" if compares is None else None,
+        busy_doubt=say("a variable may turn this comparison off") if compares is None else None,
         balance_group=layout.tp * layout.pp,  # each replica is a world of its own
         capped_by=next((f"--{name}" for name in CACHE_CAPS if flags.has(name)), None),
         cache=cache_rule(context, card_total, estimate),
@@ -61,4 +62,4 @@ def _compares_cards(context: Context) -> bool:
         return False
     if given == [ENABLE]:
         return True
-    raise Unknown(f"the effect of {given[-1]} is not known")
+    raise Unknown(say("the effect of {variable} is not known", variable=given[-1]))

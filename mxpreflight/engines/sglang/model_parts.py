@@ -12,6 +12,7 @@ from mxpreflight.launch.model.config import PLAIN_FAMILIES, Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.quantization import is_modelslim, required_file
 from mxpreflight.launch.model.use import AdapterUse, DraftUse, ModelUse, PartUses, Source, Split, TokenizerUse
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 LOADERS: dict[str, Any] = {"auto": "transformers", "slow": "slow"}
@@ -25,14 +26,14 @@ OTHER_SPLITS = (*SETS_EP_FLAGS, "moe-runner-backend", "moe-dp-size", "kt-weight-
 def _tokenizer(context: Context) -> TokenizerUse:
     flags = context.flags
     if flags.switch("skip-tokenizer-init"):
-        raise Skip("the launch loads no tokenizer")
+        raise Skip(say("the launch loads no tokenizer"))
     named, template = flags.text("tokenizer-path"), flags.text("chat-template")
     loader = LOADERS.get(flags.text("tokenizer-mode", "auto"), "other")
     return TokenizerUse(
         flag="--tokenizer-path",
         source=Source("--tokenizer-path", named, flags.text("revision")) if named else None,
         loader=loader if flags.text("tokenizer-backend", "huggingface") == "huggingface" else "other",
-        doubt="an encoder may load no tokenizer" if flags.has("encoder-only") else None,
+        doubt=say("an encoder may load no tokenizer") if flags.has("encoder-only") else None,
         has_processor=_takes_pictures(context),
         template=template,
         template_is_jinja=str(template).endswith(".jinja"),
@@ -52,11 +53,11 @@ def _adapters(context: Context) -> AdapterUse:
     """--lora-paths switches LoRA on by itself."""
     items = [item.strip() for item in context.flags.values("lora-paths")]
     if not items:
-        raise Skip("the launch names no adapter")
+        raise Skip(say("the launch names no adapter"))
     return AdapterUse(
         sources=tuple(Source("--lora-paths", _adapter_path(item)) for item in items),
         most_rank=context.flags.integer("max-lora-rank", None),
-        rank_doubt="SGLang may start, and stop only at the adapter's first request",
+        rank_doubt=say("SGLang may start, and stop only at the adapter's first request"),
         unsupported=lambda config: ["use_dora"] if config.get("use_dora") else [],
     )
 
@@ -67,7 +68,7 @@ def _adapter_path(item: str) -> str:
     try:
         return str(json.loads(item)["lora_path"])
     except (ValueError, KeyError, RecursionError):
-        raise Unknown("an entry of --lora-paths is no JSON object with a lora_path") from None
+        raise Unknown(say("an entry of --lora-paths is no JSON object with a lora_path")) from None
 
 
 def _draft(context: Context) -> DraftUse:
@@ -76,10 +77,10 @@ def _draft(context: Context) -> DraftUse:
     if named and not algorithm:
         return DraftUse(troubles=(Trouble("unused"),))
     if algorithm not in WITH_A_DRAFT:
-        raise Skip("the launch has no draft model")
+        raise Skip(say("the launch has no draft model"))
     if not named:
         return DraftUse(troubles=tuple(_without_a_model(context, algorithm)))
-    doubt = "its config may come from another file" if flags.has("decrypted-draft-config-file") else None
+    doubt = say("its config may come from another file") if flags.has("decrypted-draft-config-file") else None
     return DraftUse(
         source=Source(DRAFT, named, flags.text("speculative-draft-model-revision"), doubt),
         loads_like_the_model=not flags.has("speculative-draft-load-format"),
@@ -93,7 +94,7 @@ def _without_a_model(context: Context, algorithm: str) -> Iterator[Trouble]:
     if algorithm == "DFLASH":
         yield trouble
     elif model and model.model_type in PLAIN_FAMILIES and not model.has_draft_layers:
-        yield trouble.but(doubt="SGLang may load the model a second time, as its own draft")
+        yield trouble.but(doubt=say("SGLang may load the model a second time, as its own draft"))
 
 
 def _split(context: Context) -> Split:
@@ -102,9 +103,9 @@ def _split(context: Context) -> Split:
     groups = tp if flags.text("moe-a2a-backend", "none") != "none" else max(1, flags.integer("ep-size", 1))
     other = next((f"--{name}" for name in OTHER_SPLITS if flags.has(name)), None)
     other = other or next((name for name in (SETS_EP_VARIABLE, "SGLANG_USE_AITER") if name in context.env), None)
-    doubt = f"with {other} the weights may be padded, or cut otherwise" if other else None
+    doubt = say("with {other} the weights may be padded, or cut otherwise", other=other) if other else None
     if any(capability >= (10, 0) for capability, _ in dtype.capabilities(context)):
-        doubt = doubt or "on these cards SGLang may choose kernels that pad the weights"
+        doubt = doubt or say("on these cards SGLang may choose kernels that pad the weights")
     return Split(
         dense=max(1, flags.integer("moe-dense-tp-size", tp)),
         experts=max(1, tp // groups),

@@ -9,6 +9,7 @@ from mxpreflight.launch.caches import mooncake
 from mxpreflight.launch.caches.mooncake import MASTER, SEGMENT, StoreSettings, StoreShare
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.needs import Feature, Need
+from mxpreflight.messages import say
 from mxpreflight.text import GIB, MIB
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -37,7 +38,7 @@ def needs(context: Context, extra: StoreSettings) -> Iterator[Need]:
     if has_client and _standalone(settings):  # another process holds the segment, and uses the network
         _segment(settings)
         yield from (Feature("mooncake"), Feature("mooncake-store"))
-        if client := mooncake.service("the Mooncake client", settings, CLIENT):
+        if client := mooncake.service(say("the Mooncake client"), settings, CLIENT):
             yield client._replace(vital=True)
         return
     rdma_by_default = bool(context.witnessed("sglang.store-defaults-to-rdma"))

@@ -12,6 +12,7 @@ from mxpreflight.launch.flags.front_ends import front_end
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Need, Transport, in_doubt
+from mxpreflight.messages import say
 
 # By backend: each module that a release may import for it, the newest last, with the witness of that.
 TRANSFER_IMPORTS = {
@@ -41,8 +42,8 @@ def needs(context: Context) -> Iterator[Need]:
     yield from guarded("files", _draft_model(context))
     yield from guarded("offload", weight_offload(context))
     yield from guarded("disaggregation", _disaggregation(context))
-    yield from guarded("expert parallelism", _all_to_all(context))
-    yield from guarded("expert parallelism", _elastic(context))
+    yield from guarded("expert parallelism", _all_to_all(context))  # verbatim
+    yield from guarded("expert parallelism", _elastic(context))  # verbatim
     yield from guarded("hicache", hicache.needs(context))
     yield from guarded("lmcache", lmcache_client.needs(context))
 
@@ -72,9 +73,9 @@ def _chat_template(context: Context) -> Iterator[Need]:
         return
     for trouble in context.absent("--chat-template", context.flags.text("chat-template"), "sglang.opens-chat-template"):
         if rank is None:
-            yield in_doubt(trouble, "only the first node loads it, and the rank is not known")
+            yield in_doubt(trouble, say("only the first node loads it, and the rank is not known"))
         elif flag := next(filter(context.flags.has, ("grpc-mode", "smg-grpc-mode", "encoder-only")), None):
-            yield in_doubt(trouble, f"under --{flag} it may not be loaded")
+            yield in_doubt(trouble, say("under --{flag} it may not be loaded", flag=flag))
         else:
             yield trouble
 
@@ -163,13 +164,13 @@ def _uses_zbal(context: Context) -> bool:
 def _no_all_to_all(context: Context) -> str | None:
     """Why the backend that is named may never be built."""
     if context.flags.has("dwdp-size"):
-        return "--dwdp-size turns the backend off"
+        return say("--dwdp-size turns the backend off")
     if MEGA_MOE in context.env or if_known(lambda: context.flags.text("moe-runner-backend")) == "megamoe":
-        return "MegaMoE may take the backend's place"
+        return say("MegaMoE may take the backend's place")
     model = context.facts.find(Model)
     if model is None:
-        return "only a model with experts uses it, and this one was not read"
-    return None if model.moe else "only a model with experts uses it"
+        return say("only a model with experts uses it, and this one was not read")
+    return None if model.moe else say("only a model with experts uses it")
 
 
 def _elastic(context: Context) -> Iterator[Need]:

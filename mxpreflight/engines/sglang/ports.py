@@ -6,6 +6,7 @@ from mxpreflight.engines.sglang.front_ends import in_dynamo
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Bind, Need, in_doubt
+from mxpreflight.messages import say
 
 OTHER_RENDEZVOUS = "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE"
 JOINING_FLAGS = ("ep-join-mode", "elastic-ep-rejoin")
@@ -31,7 +32,7 @@ def api(context: Context) -> Iterator[Need]:
     """A later node runs only a health stub. Where that has a thread of its own, it does without its port."""
     if in_dynamo(context):
         return
-    port = _own_address(context, "the API server", "port", 30000)
+    port = _own_address(context, say("the API server"), "port", 30000)
     if context.witnessed("sglang.health-stub-blocks"):
         yield from port
     else:
@@ -41,9 +42,11 @@ def api(context: Context) -> Iterator[Need]:
 def bootstrap(context: Context) -> Iterator[Need]:
     if in_dynamo(context) and not context.flags.has("disaggregation-bootstrap-port"):  # it finds a free one
         return
-    port = _own_address(context, "the bootstrap server", "disaggregation-bootstrap-port", 8998)
+    port = _own_address(context, say("the bootstrap server"), "disaggregation-bootstrap-port", 8998)
     for need in _on_first_node(context, port):
-        yield in_doubt(need, "the Rust server may stand in for it") if "SGLANG_RUST_SERVER" in context.env else need
+        yield (
+            in_doubt(need, say("the Rust server may stand in for it")) if "SGLANG_RUST_SERVER" in context.env else need
+        )
 
 
 def workers(context: Context) -> Iterator[Need]:
@@ -56,7 +59,9 @@ def workers(context: Context) -> Iterator[Need]:
 def _on_first_node(context: Context, needs: Iterator[Need]) -> Iterator[Need]:
     rank = if_known(lambda: context.flags.integer("node-rank", 0))
     if rank is None:
-        yield from (in_doubt(need, "only the first node listens there, and the rank is not known") for need in needs)
+        yield from (
+            in_doubt(need, say("only the first node listens there, and the rank is not known")) for need in needs
+        )
     elif rank == 0:
         yield from needs
 
@@ -64,17 +69,17 @@ def _on_first_node(context: Context, needs: Iterator[Need]) -> Iterator[Need]:
 def _own_address(context: Context, purpose: str, flag: str, default: int) -> Iterator[Need]:
     port = context.flags.integer(flag, default)
     host = if_known(lambda: context.flags.text("host", "127.0.0.1"))
-    doubt = "--host is not known" if host is None else None
+    doubt = say("--host is not known") if host is None else None
     yield Bind(purpose=purpose, host=host or "", port=port, setting=f"--{flag}", doubt=doubt, api=flag == "port")
 
 
 def _elsewhere(context: Context) -> str | None:
     """Why the workers may meet in another place than their flags say."""
     if flag := next(filter(context.flags.has, JOINING_FLAGS), None):
-        return f"under --{flag} it joins a server that is running"
+        return say("under --{flag} it joins a server that is running", flag=flag)
     if OTHER_RENDEZVOUS in context.env:
-        return f"{OTHER_RENDEZVOUS} names another meeting place"
-    return "Ray may put the first worker on another node" if context.layout.ray else None
+        return say("{variable} names another meeting place", variable=OTHER_RENDEZVOUS)
+    return say("Ray may put the first worker on another node") if context.layout.ray else None
 
 
 def _rendezvous(context: Context) -> Iterator[Need]:
@@ -82,9 +87,11 @@ def _rendezvous(context: Context) -> Iterator[Need]:
     if OTHER_RENDEZVOUS in context.env and context.witnessed("sglang.rendezvous-overridden"):
         return
     if layout.rendezvous:
-        yield Bind(purpose="the rendezvous", host="", port=layout.rendezvous.port, setting="--dist-init-addr")
+        yield Bind(purpose=say("the rendezvous"), host="", port=layout.rendezvous.port, setting="--dist-init-addr")
     elif layout.rendezvous_known and context.flags.has("nccl-port"):
-        yield Bind(purpose="the rendezvous", host="", port=context.flags.integer("nccl-port", 0), setting="--nccl-port")
+        yield Bind(
+            purpose=say("the rendezvous"), host="", port=context.flags.integer("nccl-port", 0), setting="--nccl-port"
+        )
 
 
 def _dp_attention(context: Context) -> Iterator[Need]:
@@ -100,7 +107,7 @@ def _dp_attention(context: Context) -> Iterator[Need]:
     if first > LAST_PLAIN_PORT:
         return
     wanted = [("DP attention", first + offset, witness) for offset, witness in offsets.items()]
-    wanted.append(("DP attention's handshake", base + HANDSHAKE_OFFSET, "sglang.handshake-port"))
+    wanted.append((say("DP attention's handshake"), base + HANDSHAKE_OFFSET, "sglang.handshake-port"))
     for purpose, port, witness in wanted:
         if context.witnessed(witness) is not False:
             yield Bind(purpose=purpose, host="", port=port, setting=setting, doubt=context.doubt(witness))

@@ -17,7 +17,7 @@ register(
         rank_names=("VLLM::Worker",),
         idle_calls=(r"[:.]dequeue\n.*[:.]worker_busy_loop$", r"[:.]_process_input_queue$"),
         address_variables=("VLLM_HOST_IP",),
-        examples=("vllm serve hub/id -tp 2", "python -m vllm.entrypoints.openai.api_server --model hub/id"),
+        examples=("vllm serve hub/id -tp 2", "python -m vllm.entrypoints.openai.api_server --model hub/id"),  # verbatim
         optional_modules=("lmcache.integration.vllm.vllm_v1_adapter", "mooncake.store", "ray", "deep_ep"),
     )
 )

@@ -8,6 +8,7 @@ from mxpreflight.errors import Skip
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model.caches import at_home
 from mxpreflight.launch.model.use import AdapterUse, Source
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 FLAG = "--lora-modules"
@@ -20,13 +21,13 @@ def adapters(context: Context) -> AdapterUse:
     flags = context.flags
     items = [item for item in flags.values("lora-modules") if item not in ("", "None")]
     if not items:
-        raise Skip("the launch names no adapter")
+        raise Skip(say("the launch names no adapter"))
     paths = [_path(item) for item in items]
     if None in paths:
         item = items[paths.index(None)]
         remedy = "" if "=" in item or "{" in item else "name"
         return AdapterUse(troubles=(Trouble("unnamed", remedy=remedy, item=item[:200]),))
-    doubt = "only a node that serves the API loads them" if _serves_no_api(context) else None
+    doubt = say("only a node that serves the API loads them") if _serves_no_api(context) else None
     if not flags.switch("enable-lora"):
         return AdapterUse(troubles=(Trouble("not-enabled", doubt=doubt),))
     with_bias = flags.has("enable-lora-bias")

@@ -4,6 +4,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.network.addressing import Addressing
+from mxpreflight.messages import say
 
 
 def addressing(context: Context) -> Addressing:
@@ -36,7 +37,7 @@ def _runs_in_one_process(context: Context, layout: Layout) -> bool:
 
 def _rendezvous_doubt(context: Context, layout: Layout) -> str | None:
     if _backend(context) not in ("", "mp", "uni"):
-        return "this executor may have a rendezvous of its own"
+        return say("this executor may have a rendezvous of its own")
     if layout.nnodes > 1 and layout.dp >= layout.nnodes and context.flags.has("data-parallel-address"):
-        return "whole copies of a model may meet at --data-parallel-address alone"
+        return say("whole copies of a model may meet at --data-parallel-address alone")
     return None

@@ -15,6 +15,7 @@ from mxpreflight.launch.flags.front_ends import front_end
 from mxpreflight.launch.flags.reader import installed_version
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
+from mxpreflight.messages import say
 
 DIRECT = {"nixl", "mooncake", "p2p-nccl"}  # families that serve no other purpose than a partner
 HASH = "servers.nixl-compares-a-hash"
@@ -25,10 +26,10 @@ GENERATIVE = ("ForCausalLM", "ForConditionalGeneration")
 
 def sharing_doubt(context: Context) -> str | None:
     if flag := next(filter(context.flags.has, GIVE_BACK), None):
-        return f"with --{flag} it may hold less than its share"
+        return say("with --{flag} it may hold less than its share", flag=flag)
     model = context.facts.find(Model)
     if model is None or not any(name.endswith(GENERATIVE) for name in model.architectures):
-        return "a model that keeps no cache takes less than its share"
+        return say("a model that keeps no cache takes less than its share")
     return None
 
 
@@ -53,14 +54,16 @@ def handover(context: Context) -> Handover | None:
         role=role,
         transports=tuple(transports),
         terms=terms,
-        transport_doubt=None if own else "this connector may speak another's protocol, or serve as a store",
+        transport_doubt=None if own else say("this connector may speak another's protocol, or serve as a store"),
         address=_address(context, nixl=bool(nixl), in_dynamo=bool(front)) if DIRECT & transports.keys() else None,
     )
 
 
 def _usual_terms(context: Context, doubt: str | None) -> dict[str, Term]:
     return {
-        "model-name": Term("the model", if_known(lambda: context.flags.text("model")), doubt or _name_doubt(context)),
+        "model-name": Term(
+            say("the model"), if_known(lambda: context.flags.text("model")), doubt or _name_doubt(context)
+        ),
         "dtype": Term("--dtype", if_known(lambda: dtype(context)), doubt),
         "cache-dtype": Term(
             "--kv-cache-dtype", if_known(lambda: cache_dtype(context)), doubt or cache_dtype_doubt(context)
@@ -71,7 +74,7 @@ def _usual_terms(context: Context, doubt: str | None) -> dict[str, Term]:
 
 def _name_doubt(context: Context) -> str | None:
     is_path = (if_known(lambda: context.flags.text("model")) or "").startswith("/")
-    return None if is_path else "vLLM may resolve both names to one folder"
+    return None if is_path else say("vLLM may resolve both names to one folder")
 
 
 def _block_size(context: Context) -> int | None:
@@ -86,9 +89,9 @@ def _extra(config: Config) -> Config:
 
 def _nixl_terms(context: Context, config: Config) -> dict[str, Term]:
     enforced = _extra(config).get("enforce_handshake_compat", True)
-    doubt = context.doubt(HASH) if enforced else "enforce_handshake_compat is off"
+    doubt = context.doubt(HASH) if enforced else say("enforce_handshake_compat is off")
     terms = _usual_terms(context, doubt)
-    terms["release"] = Term("vLLM's release", _release(context), doubt)
+    terms["release"] = Term(say("vLLM's release"), _release(context), doubt)
     terms["page-size"] = _nixl_block(context, terms["page-size"])
     tp = if_known(lambda: context.layout.tp)
     if context.witnessed("servers.nixl-decode-is-no-narrower"):
@@ -107,7 +110,7 @@ def _nixl_block(context: Context, block: Term) -> Term:
     doubt = page_doubt(context)
     is_plain = context.flags.has("block-size") and isinstance(block.value, int) and block.value <= LARGEST_KERNEL_BLOCK
     if not is_plain or context.vendor == "ascend":
-        doubt = doubt or "the attention backend may choose another block size"
+        doubt = doubt or say("the attention backend may choose another block size")
     if context.witnessed("servers.nixl-blocks-are-equal"):
         return block._replace(doubt=doubt)
     return block._replace(doubt=doubt or context.doubt("servers.nixl-blocks-divide"), relation="multiple")
@@ -119,11 +122,11 @@ def _ascend_terms(context: Context, config: Config, role: str) -> dict[str, Term
     tp = if_known(lambda: context.layout.tp)
     doubt = context.doubt("servers.ascend-decode-is-no-wider")
     if sizes.get(role) != tp:
-        doubt = doubt or "the connector judges the sizes in its extra config"
+        doubt = doubt or say("the connector judges the sizes in its extra config")
     told = sizes.get("prefill") if role == "decode" else tp
     return {
         "parallel": Term("tp", tp, doubt, "at-most"),
-        "declared": Term("prefill.tp_size", told, "some releases learn it from each request"),
+        "declared": Term("prefill.tp_size", told, say("some releases learn it from each request")),
     }
 
 
@@ -141,7 +144,7 @@ def _address(context: Context, *, nixl: bool, in_dynamo: bool) -> Term:
     if nixl:
         doubt = doubt or context.doubt("servers.nixl-names-its-side-channel")
     else:
-        doubt = doubt or "the connector may name another address"
+        doubt = doubt or say("the connector may name another address")
     if if_known(lambda: context.layout.ray) is not False:
-        doubt = doubt or "Ray's workers may be given another address"
+        doubt = doubt or say("Ray's workers may be given another address")
     return Term(variable, if_known(lambda: context.env.get(variable, usual)), doubt)

@@ -13,6 +13,7 @@ from mxpreflight.launch.context import Context, endpoint, guarded, truthy
 from mxpreflight.launch.installed import Installed
 from mxpreflight.launch.installed.names import Names
 from mxpreflight.launch.needs import Feature, Import, Need, Transport, in_doubt
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Rejected, Trouble
@@ -29,7 +30,7 @@ class Connector(NamedTuple):
 
     @property
     def user(self) -> str:
-        return f"the connector {self.name}"
+        return say("the connector {name}", name=self.name)
 
 
 def needs(context: Context) -> Iterator[Need]:
@@ -143,7 +144,7 @@ def _from_module(
     doubt = None
     may_be_registered = module.startswith("vllm_") or (row is not None and registered is None)
     if may_be_registered and not context.witnessed("connectors.module-path-comes-first"):
-        doubt = "a plugin may have registered this connector, and vLLM then ignores kv_connector_module_path"
+        doubt = say("a plugin may have registered this connector, and vLLM then ignores kv_connector_module_path")
     yield Import(module, connector.user, doubt=doubt)
     if row is None:
         yield from _by_resemblance(context, connector)
@@ -162,7 +163,12 @@ def _unlisted(context: Context, connector: Connector, rows: list[Row]) -> Iterat
     elif _library(connector):
         yield from _by_resemblance(context, connector)
     else:
-        raise Unknown(f"{connector.user} is not one that mxpreflight knows, so its needs were not examined")
+        raise Unknown(
+            say(
+                "{connector} is not one that mxpreflight knows, so its needs were not examined",
+                connector=connector.user,
+            )
+        )
 
 
 def _library(connector: Connector) -> str | None:
@@ -172,7 +178,7 @@ def _library(connector: Connector) -> str | None:
 def _by_resemblance(context: Context, connector: Connector) -> Iterator[Need]:
     if not (library := _library(connector)):
         return
-    yield Import(library, connector.user, doubt="only the connector's name suggests it")
+    yield Import(library, connector.user, doubt=say("only the connector's name suggests it"))
     if library != "lmcache":
         yield Feature(library)
     else:
@@ -181,7 +187,10 @@ def _by_resemblance(context: Context, connector: Connector) -> Iterator[Need]:
 
 def _guessed(context: Context, connector: Connector, family: str | None) -> Iterator[Need]:
     for need in guarded(connector.name, _family(context, connector, family)):
-        yield in_doubt(need, f"this {connector.name} is not vLLM's own, and may read its settings otherwise")
+        yield in_doubt(
+            need,
+            say("this {connector} is not vLLM's own, and may read its settings otherwise", connector=connector.name),
+        )
 
 
 def _family(context: Context, connector: Connector, family: str | None) -> Iterator[Need]:
@@ -207,14 +216,14 @@ def _lmcache_server(context: Context, connector: Connector) -> Iterator[Need]:
     if truthy(extra.get("lmcache.mp.autostart")) or extra.get("lmcache.mp.server_urls"):
         return
     address, port = extra.get("lmcache.mp.host", "localhost"), extra.get("lmcache.mp.port", 5555)
-    if server := endpoint("the LMCache server", f"{address}:{port}", "lmcache.mp.host"):
+    if server := endpoint(say("the LMCache server"), f"{address}:{port}", "lmcache.mp.host"):
         yield server._replace(vital=True)
 
 
 def _nixl(context: Context, connector: Connector) -> Iterator[Need]:
     yield Feature("nixl")
     yield Transport("nixl", connector.user, "auto", gpu_memory=True)
-    yield from guarded("connector ports", ports.nixl(context))
+    yield from guarded("connector ports", ports.nixl(context))  # verbatim
 
 
 def _mooncake(context: Context, connector: Connector) -> Iterator[Need]:
@@ -222,16 +231,16 @@ def _mooncake(context: Context, connector: Connector) -> Iterator[Need]:
     yield Feature("mooncake")
     yield transport._replace(gpu_memory=True)
     if connector.name == "MooncakeConnector" and connector.config.get("kv_role") != "kv_consumer":
-        yield from guarded("connector ports", ports.mooncake_bootstrap(context, connector.extra))
+        yield from guarded("connector ports", ports.mooncake_bootstrap(context, connector.extra))  # verbatim
 
 
 def _p2p_nccl(context: Context, connector: Connector) -> Iterator[Need]:
-    yield from guarded("connector ports", ports.p2p_nccl(context, connector.config))
+    yield from guarded("connector ports", ports.p2p_nccl(context, connector.config))  # verbatim
     yield from offloading.p2p_nccl(context, connector.extra)
 
 
 def _hf3fs(context: Context, connector: Connector) -> Iterator[Need]:
-    yield Import("hf3fs_fuse.io", connector.user, doubt="without it, vLLM turns to a mock client on local files")
+    yield Import("hf3fs_fuse.io", connector.user, doubt=say("without it, vLLM turns to a mock client on local files"))
 
 
 FAMILIES: dict[str, Callable[[Context, Connector], Iterable[Need]]] = {

@@ -11,6 +11,7 @@ from mxpreflight.launch.documents import MOST_DEPTH, load_json
 from mxpreflight.launch.flags.reading import Argument, Reading
 from mxpreflight.launch.flags.scan import flag_of, meaning_of
 from mxpreflight.launch.flags.values import parse_size
+from mxpreflight.messages import say
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -63,13 +64,15 @@ def _is_dotted(reading: Reading, head: str, flag_before: str) -> bool:
 
 def _value(reading: Reading, head: str, text: str, keys: list[str]) -> Any:
     if COMPUTED in head + text:
-        raise Unknown("only the shell can compute a dotted flag")
+        raise Unknown(say("only the shell can compute a dotted flag"))
     if len(keys) > MOST_DEPTH:
-        raise Unknown(f"a dotted flag is nested deeper than the {MOST_DEPTH} levels that mxpreflight reads")
+        raise Unknown(
+            say("a dotted flag is nested deeper than the {most} levels that mxpreflight reads", most=MOST_DEPTH)
+        )
     if head.endswith("+"):
         return text.split(",")
     with contextlib.suppress(Rejected):
-        return load_json(text, "a dotted flag's value")
+        return load_json(text, say("a dotted flag's value"))
     with contextlib.suppress(ValueError):
         if reading.grammar.release >= DOTTED_SIZES:
             return parse_size(text)

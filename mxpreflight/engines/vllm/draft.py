@@ -10,6 +10,7 @@ from mxpreflight.launch.model.config import PLAIN_FAMILIES, Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.lengths import Config, whole
 from mxpreflight.launch.model.use import DraftUse, Source
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 FLAG, COUNT = "--speculative-config", "num_speculative_tokens"
@@ -25,13 +26,13 @@ def draft(context: Context) -> DraftUse:
     settings = _settings(context)
     method, named = settings.get("method"), settings.get("model")
     if not settings or method in WITHOUT_A_DRAFT or named in WITHOUT_A_DRAFT:
-        raise Skip("the launch has no draft model")
+        raise Skip(say("the launch has no draft model"))
     if not (method is None or method in WITH_A_DRAFT or "mtp" in str(method) or _is_a_path(named)):
-        raise Skip("mxpreflight does not know what this method of speculation loads")
+        raise Skip(say("mxpreflight does not know what this method of speculation loads"))
     troubles = tuple(judged(_of_the_ranks(context, settings), () if named else _without_a_model(context, settings)))
     if not isinstance(named, str) or not named:
         return DraftUse(troubles=troubles[:1])
-    doubt = f"{REDIRECTS} may redirect it" if REDIRECTS in context.env else None
+    doubt = say("{variable} may redirect it", variable=REDIRECTS) if REDIRECTS in context.env else None
     revision = settings.get("revision")
     return DraftUse(
         source=Source(
@@ -74,14 +75,19 @@ def _without_a_model(context: Context, settings: Config) -> Iterator[Trouble]:
         elif COUNT not in settings and context.witnessed("whole-model.vllm-mtp-finds-its-count") is False:
             yield Trouble("no-count")
     elif method not in context.facts.get(ModelFolder).files:  # newer releases look in a folder of that name
-        doubt = "older releases take the model's own draft layers" if model.has_draft_layers else None
-        yield Trouble("no-model", doubt=doubt, setting=f'"model" in {FLAG}', method=method or "draft_model")
+        doubt = say("older releases take the model's own draft layers") if model.has_draft_layers else None
+        yield Trouble(
+            "no-model",
+            doubt=doubt,
+            setting=say("{key} in {place}", key='"model"', place=FLAG),
+            method=method or "draft_model",
+        )
 
 
 def _objections(context: Context, settings: Config, own: Config, target: Mapping[str, Any]) -> Iterator[Trouble]:
     if COUNT not in settings and own.get("model_type") in PLAIN_FAMILIES and not _has_key(own, COUNT_SIGNS):
         known = settings.get("method", "eagle") in WITH_A_DRAFT
-        yield Trouble("no-count", doubt=None if known else "this method may have a default")
+        yield Trouble("no-count", doubt=None if known else say("this method may have a default"))
     elif _is_a_whole_model(settings, own):
         theirs, ours = whole(own, "vocab_size"), whole(target, "vocab_size")
         if context.witnessed("whole-model.vllm-has-no-draft-models"):

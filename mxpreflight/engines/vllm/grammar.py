@@ -21,6 +21,7 @@ from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Flag
 from mxpreflight.launch.flags.typos import mangled_flag
 from mxpreflight.launch.flags.value_troubles import check_value
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 PARSER = EngineParser(
@@ -72,7 +73,7 @@ def read_flags(host: Host, invocation: Invocation, packages: Packages | None) ->
 def _read_flags(host: Host, invocation: Invocation, packages: Packages | None) -> Flags:
     serve = invocation.entry == "serve"
     if serve and "--omni" in invocation.arguments:
-        raise Unknown("`--omni` hands the launch to vLLM-Omni, whose flags mxpreflight does not know")
+        raise Unknown(say("`--omni` hands the launch to vLLM-Omni, whose flags mxpreflight does not know"))
     off_when_unset = []
     if "--config" in invocation.arguments and packages and packages.witnessed("flags.metax-async-scheduling-is-off"):
         off_when_unset.append("async-scheduling")
@@ -114,7 +115,7 @@ def _take_model(reading: Reading, model: Argument, words: list[Argument]) -> Non
         return
     if word_troubles.reject_mangled(reading, model, case="model"):
         reading.given.pop("model", None)
-        reading.unsure["model"] = "a mistyped flag stands in its place"
+        reading.unsure["model"] = say("a mistyped flag stands in its place")
         return
     check_value(reading, model, MODEL)
     reading.given["model"] = Given(MODEL, (model.text,), model.file)
@@ -130,7 +131,7 @@ def _ignore_word(reading: Reading, word: Argument, words: list[Argument]) -> Non
         return
     if "model" not in reading.given and not reading.open_ended:
         reading.lose(Trouble("model-without-flag", subject="--model"))
-        reading.unsure["model"] = "the model has no flag in front of it"
+        reading.unsure["model"] = say("the model has no flag in front of it")
         return
     switch = _switch_before(reading, word, words)
     if switch and word.text.lower() == "false":
@@ -157,7 +158,7 @@ def _move_model(reading: Reading, words: list[Argument]) -> list[Argument]:
         and any(re.match(r"--served[-_]model[-_]name(=.+|$)", text) for text in texts)
     ):
         reading.reject(Argument(""), Trouble("model-not-first", subject="--model"))
-        reading.unsure["model"] = "the model is not the first argument"
+        reading.unsure["model"] = say("the model is not the first argument")
     return words
 
 

@@ -5,6 +5,7 @@ from mxpreflight.facts.cards import Cards, Vendor
 from mxpreflight.launch.cache_rule import Blocks, CacheRule, Profile
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.memory_rule import positive, require_counted, typed_cache
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 
 STATE_ELEMENTS = {"float32": 4, "float16": 2, "bfloat16": 2}
@@ -22,7 +23,7 @@ def _laid_out(context: Context, card_total: int, typed: CacheRule) -> CacheRule:
     flags = context.flags
     require_counted(context, "kv-cache-dtype-skip-layers", "disable-sliding-window")
     if flags.mapping("attention-config").keys() & {"hisparse_config", "indexer_kv_dtype", "use_fp4_indexer_cache"}:
-        raise Unknown("mxpreflight does not count what --attention-config does to the KV cache")
+        raise Unknown(say("mxpreflight does not count what --attention-config does to the KV cache"))
     batch, requests = _batch_defaults(context, card_total)
     speculation = flags.mapping("speculative-config")
     drafted = speculation.get("num_speculative_tokens", 1) if speculation else 0

@@ -19,6 +19,7 @@ from mxpreflight.launch.layout import (
 )
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Endpoint
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -99,7 +100,7 @@ def _part_of_nodes(flags: Flags, world: int, dp: int, nodes: int) -> _Part:
         workers=min(world * dp // nodes, world * (dp if local is None else local)),
         nodes=nodes,
         rank=if_known(lambda: flags.integer("node-rank", 0)),
-        rendezvous=_endpoint(flags, "the rendezvous", "master-addr", "master-port", 29501),
+        rendezvous=_endpoint(flags, say("the rendezvous"), "master-addr", "master-port", 29501),
     )
 
 
@@ -111,7 +112,7 @@ def _part_of_ranks(flags: Flags, world: int, dp: int) -> _Part:
     address = "data-parallel-address"
     if if_known(lambda: flags.text(address, "127.0.0.1")) in ("127.0.0.1", "localhost"):
         return _Part(workers=world * local)
-    meeting = _endpoint(flags, "the data-parallel coordinator", address, "data-parallel-rpc-port", 29550)
+    meeting = _endpoint(flags, say("the data-parallel coordinator"), address, "data-parallel-rpc-port", 29550)
     rank = if_known(lambda: _rank_of_command(flags, local))
     commands = math.ceil(dp / local) if local else 1
     return _Part(workers=world * local, nodes=max(2, commands, (rank or 0) + 1), rank=rank, rendezvous=meeting)

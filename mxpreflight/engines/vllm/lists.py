@@ -7,6 +7,7 @@ from mxpreflight.facts.shelf import KEY, STRING, Passage
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.installed import transformers
 from mxpreflight.launch.installed.places import Asked, Fallback, Listing, Lists, Platform
+from mxpreflight.messages import say
 
 REGISTRY = ("model_executor/models/registry.py",)
 CONFIGS = ("transformers_utils/config.py",)
@@ -37,27 +38,27 @@ def _parsers(title: str, files: tuple[str, ...], manager: str) -> Listing:
 
 
 QUANTIZATIONS = Listing(
-    "quantization methods",
+    say("quantization methods"),
     (Passage("vllm", METHODS, STRING, within=r"QuantizationMethods\b|QUANTIZATION_METHODS\b", least=10),),
     registered_by=(r"register_quantization_config\(",),
 )
 
 LISTINGS = {
     "architectures": Listing(
-        "architectures",
+        say("architectures"),
         (Passage("vllm", REGISTRY, MODEL, within=r"_\w+_MODELS\b", least=100),),
         registered_by=(r"\.register_model\(", r"ModelRegistry\.models(?:\[|\.update\()"),
         aside=r': "(?:\d|http)',  # a retired one
     ),
     "retired_architectures": Listing(
-        "retired architectures",
+        say("retired architectures"),
         (Passage("vllm", REGISTRY, rf'{KEY}\s*\(?\s*"([^"\s]+)"', within=r"_(?:PREVIOUSLY|OOT)_SUPPORTED_MODELS\b"),),
     ),
     "left_to_transformers": Listing(
-        "architectures", (Passage("vllm", REGISTRY, MODEL, within=r"_TRANSFORMERS_SUPPORTED_MODELS\b"),)
+        say("architectures"), (Passage("vllm", REGISTRY, MODEL, within=r"_TRANSFORMERS_SUPPORTED_MODELS\b"),)
     ),
     "engine_model_types": Listing(
-        "model types",
+        say("model types"),
         (
             Passage(
                 "vllm", CONFIGS, rf"""{KEY}|\b(\w+)=["'A-Z]|^\[{STRING}\] =""", within=r"_CONFIG_REGISTRY\b", least=5
@@ -68,18 +69,18 @@ LISTINGS = {
     ),
     "quantizations": QUANTIZATIONS,
     "deprecated_quantizations": Listing(
-        "quantization methods", (Passage("vllm", METHODS, STRING, within=r"DEPRECATED_QUANTIZATION_METHODS\b"),)
+        say("quantization methods"), (Passage("vllm", METHODS, STRING, within=r"DEPRECATED_QUANTIZATION_METHODS\b"),)
     ),
     "quantization_aliases": Listing(
-        "quantization methods", (Passage("vllm", METHOD_CODE, STRING, within=OVERRIDES, holding="def override_q"),)
+        say("quantization methods"), (Passage("vllm", METHOD_CODE, STRING, within=OVERRIDES, holding="def override_q"),)
     ),
     "quantization_classes": Listing(
-        "quantization methods", (Passage("vllm", METHODS, rf"{KEY}\s*(\w+)", within=r"method_to_config\b"),)
+        say("quantization methods"), (Passage("vllm", METHODS, rf"{KEY}\s*(\w+)", within=r"method_to_config\b"),)
     ),
-    "tool_parsers": _parsers("tool parsers", TOOL_PARSERS, "ToolParserManager"),
-    "reasoning_parsers": _parsers("reasoning parsers", ("reasoning/*.py",), "ReasoningParserManager"),
+    "tool_parsers": _parsers(say("tool parsers"), TOOL_PARSERS, "ToolParserManager"),
+    "reasoning_parsers": _parsers(say("reasoning parsers"), ("reasoning/*.py",), "ReasoningParserManager"),
     "load_formats": Listing(
-        "load formats",
+        say("load formats"),
         (
             Passage(
                 "vllm", ("model_executor/model_loader/__init__.py",), KEY, r"_LOAD_FORMAT_TO_MODEL_LOADER\b", least=5
@@ -88,11 +89,11 @@ LISTINGS = {
         registered_by=(r"register_model_loader\(",),
     ),
     "connectors": Listing(
-        "connectors",
+        say("connectors"),
         (Passage("vllm", CONNECTORS, rf"\nKVConnectorFactory\.register_connector\(\s*{STRING}", least=3),),
         registered_by=(r"KVConnectorFactory\.register_connector\(",),
     ),
-    "variables": Listing("variables", variables.OF_VLLM),
+    "variables": Listing(say("variables"), variables.OF_VLLM),
 }
 
 APPENDED = rf"\s+supported_quantization\.append\({STRING}\)"

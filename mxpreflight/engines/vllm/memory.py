@@ -5,6 +5,7 @@ from mxpreflight.facts.cards import Vendor
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.memory_rule import MemoryRule, WhenBusy, offloaded
+from mxpreflight.messages import say
 
 SHARE = "gpu-memory-utilization"
 EXTENSIBLE = "enable-extensible-kv-cache"
@@ -49,13 +50,13 @@ def _when_busy(context: Context) -> tuple[WhenBusy, str | None]:
         return ("subtracts" if subtracts else "refuses"), None
     if "VLLM_USE_V1" in context.env and context.witnessed("layout.vllm-has-v0"):
         on_v1 = if_known(lambda: context.env["VLLM_USE_V1"]) == "1"
-        return "refuses", None if on_v1 else "VLLM_USE_V1 may choose the older engine, which does not ask for that"
+        return "refuses", None if on_v1 else say("VLLM_USE_V1 may choose the older engine, which does not ask for that")
     if not _may_be_extensible(context):
         return "refuses", None
     by_default = platform == "nvidia" and not context.flags.has("kv-transfer-config")
     if by_default or context.flags.has(EXTENSIBLE):
         return "caps", None
-    return "refuses", "the extensible KV cache may be on, which makes the share only a cap"
+    return "refuses", say("the extensible KV cache may be on, which makes the share only a cap")
 
 
 def _may_be_extensible(context: Context) -> bool:

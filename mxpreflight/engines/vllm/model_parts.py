@@ -7,6 +7,7 @@ from mxpreflight.engines.vllm.draft import REDIRECTS
 from mxpreflight.errors import Skip
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model.use import PartUses, Source, TokenizerUse
+from mxpreflight.messages import say
 
 LOADERS: dict[str, Any] = {"auto": "transformers", "hf": "transformers", "slow": "slow", "mistral": "mistral"}
 
@@ -14,15 +15,15 @@ LOADERS: dict[str, Any] = {"auto": "transformers", "hf": "transformers", "slow":
 def _tokenizer(context: Context) -> TokenizerUse:
     flags = context.flags
     if flags.switch("skip-tokenizer-init") or flags.switch("tokens-only"):
-        raise Skip("the launch loads no tokenizer")
+        raise Skip(say("the launch loads no tokenizer"))
     named, revision = flags.text("tokenizer"), flags.text("tokenizer-revision")
     if named or revision:
         source = Source("--tokenizer", named or flags.text("model", ""), revision or flags.text("revision"))
     else:
         source = None
-    doubt = "a headless node may load no tokenizer" if flags.switch("headless") else None
+    doubt = say("a headless node may load no tokenizer") if flags.switch("headless") else None
     if named and REDIRECTS in context.env:
-        doubt = f"{REDIRECTS} may redirect it"
+        doubt = say("{variable} may redirect it", variable=REDIRECTS)
     limit = flags.mapping("limit-mm-per-prompt").get("image")
     pictures = limit.get("count") if isinstance(limit, dict) else limit
     return TokenizerUse(

@@ -10,6 +10,7 @@ from mxpreflight.launch.context import Context, truthy
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.model.lengths import Config, rope_factor, rope_type, whole
 from mxpreflight.launch.model.use import FieldReader, HubUse, Loading, ModelUse
+from mxpreflight.messages import say
 
 ALLOW_LONGER = "VLLM_ALLOW_LONG_MAX_MODEL_LEN"
 INDEXED_FORMATS = ("auto", "hf", "safetensors", "fastsafetensors")
@@ -59,7 +60,13 @@ def _hub(context: Context) -> HubUse:
 def _named(context: Context) -> str | None:
     named, redirects = context.flags.text("model"), context.env.get(REDIRECTS)
     if named and redirects and named in (context.host.value(context.path(redirects)) or ""):
-        raise Unknown(f"{REDIRECTS} may put another model in place of {named}, so it was not examined")
+        raise Unknown(
+            say(
+                "{variable} may put another model in place of {model}, so it was not examined",
+                variable=REDIRECTS,
+                model=named,
+            )
+        )
     return named
 
 

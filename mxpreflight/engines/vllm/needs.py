@@ -11,6 +11,7 @@ from mxpreflight.launch.company import front_needs
 from mxpreflight.launch.context import Context, guarded, truthy
 from mxpreflight.launch.flags.front_ends import front_end
 from mxpreflight.launch.needs import Feature, Import, Need, Transport
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 ALL2ALL_MODULES = {"deepep_high_throughput": "deep_ep", "deepep_low_latency": "deep_ep", "nixl_ep": "nixl_ep"}
@@ -24,11 +25,11 @@ def needs(context: Context) -> Iterator[Need]:
         yield from guarded("workers", dynamo.troubles(context, front))
     else:
         yield from guarded("API port", ports.api(context))
-    yield from guarded("connector ports", ports.events(context, front))
-    yield from guarded("connector ports", ports.ascend_handshakes(context))
+    yield from guarded("connector ports", ports.events(context, front))  # verbatim
+    yield from guarded("connector ports", ports.ascend_handshakes(context))  # verbatim
     yield from guarded("workers", _workers(context))
     yield from guarded("workers", ports.rendezvous(context))
-    yield from guarded("expert parallelism", _expert_parallelism(context))
+    yield from guarded("expert parallelism", _expert_parallelism(context))  # verbatim
     yield from guarded("files", _chat_template(context))
     yield from guarded("files", _tokenizer(context))
     yield from guarded("files", _draft_model(context))
@@ -40,7 +41,7 @@ def _workers(context: Context) -> Iterator[Need]:
     layout = context.layout
     if layout.ray:
         yield Feature("ray")
-        yield Import("ray", "the Ray executor", witness="connectors.vllm-imports-ray")
+        yield Import("ray", say("the Ray executor"), witness="connectors.vllm-imports-ray")
     if layout.rendezvous or not layout.rendezvous_known:
         yield Feature("multi-node")
 
@@ -73,7 +74,7 @@ def _tokenizer(context: Context) -> Iterator[Need]:
         return
     for trouble in _absent_model(context, "--tokenizer", context.flags.text("tokenizer")):
         if context.flags.switch("headless"):
-            trouble = trouble.but(doubt="a headless node may load no tokenizer")
+            trouble = trouble.but(doubt=say("a headless node may load no tokenizer"))
         yield trouble
 
 
@@ -88,7 +89,7 @@ def _draft_model(context: Context) -> Iterator[Need]:
 def _absent_model(context: Context, setting: str, named: object) -> Iterator[Trouble]:
     for trouble in context.absent(setting, named):
         if "VLLM_MODEL_REDIRECT_PATH" in context.env:
-            trouble = trouble.but(doubt="VLLM_MODEL_REDIRECT_PATH may redirect it")
+            trouble = trouble.but(doubt=say("VLLM_MODEL_REDIRECT_PATH may redirect it"))
         yield trouble
 
 

@@ -8,6 +8,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.launch.context import Context, truthy
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Need, Pool
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -40,7 +41,7 @@ def _lmcache_by_flag(context: Context, gib: float, extra: Config) -> Config:
     if context.witnessed("connectors.offloading-to-lmcache-server"):
         return {"kv_connector": "LMCacheMPConnector", EXTRA: extra}
     if not context.witnessed("connectors.offloading-to-lmcache"):
-        raise Unknown("how this release of vLLM sizes LMCache for --kv-offloading-size is not known")
+        raise Unknown(say("how this release of vLLM sizes LMCache for --kv-offloading-size is not known"))
     each = gib / (context.layout.tp * context.layout.pp)
     return {
         "kv_connector": "LMCacheConnectorV1",
@@ -60,6 +61,10 @@ def settable(context: Context, need: Need, given: Config) -> Need:
     return need._replace(set_by=f"--kv-transfer-config.{EXTRA}.{need.setting.removesuffix(f' in {EXTRA}')}")
 
 
+def _in_extra(key: str) -> str:
+    return say("{key} in {place}", key=key, place=EXTRA)
+
+
 def _amount(extra: Config, key: str, default: float) -> float:
     try:
         amount = float(extra.get(key, default))
@@ -73,10 +78,10 @@ def _amount(extra: Config, key: str, default: float) -> float:
 def _engine_wide(context: Context, amount: float) -> Pool:
     """A pool whose size is for a whole engine, and is divided among its ranks."""
     ranks = max(1, context.layout.cards_in_all // context.layout.dp)
-    setting, unit = (f"--{FLAG}", GIB) if context.flags.has(FLAG) else (f"{BYTES} in {EXTRA}", 1)
+    setting, unit = (f"--{FLAG}", GIB) if context.flags.has(FLAG) else (_in_extra(BYTES), 1)
     return Pool(
         name="kv-offload",
-        title="KV offloading",
+        title=say("KV offloading"),
         each=int(amount / ranks),
         processes=context.workers,
         setting=setting,
@@ -89,13 +94,13 @@ def native(context: Context, extra: Config) -> Iterator[Need]:
     """OffloadingConnector."""
     spec = extra.get("spec_name", "CPUOffloadingSpec")
     if spec not in ("CPUOffloadingSpec", "TieringOffloadingSpec"):
-        raise Unknown("OffloadingConnector has a spec_name of its own, so its host memory was not counted")
+        raise Unknown(say("OffloadingConnector has a spec_name of its own, so its host memory was not counted"))
     flagged = context.flags.has(FLAG)
     if context.witnessed("connectors.offloading-counts-blocks"):
         if not extra.get(BLOCKS):
             variant = "flag" if flagged else ""
             raise Rejected(Trouble("offloading-without-blocks", case=variant, remedy=variant))
-        raise Unknown("OffloadingConnector is not sized in bytes, so its host memory was not counted")
+        raise Unknown(say("OffloadingConnector is not sized in bytes, so its host memory was not counted"))
     if not extra.get(BYTES):
         variant = "flag" if flagged else ""
         raise Rejected(Trouble("offloading-without-bytes", case=variant, remedy=variant))
@@ -117,14 +122,14 @@ def simple(context: Context, extra: Config) -> Iterator[Need]:
     pool = _engine_wide(context, _amount(extra, BYTES, 8 * GIB))
     if BYTES_PER_RANK in extra:
         each = int(_amount(extra, BYTES_PER_RANK, 0))
-        pool = pool._replace(each=each, setting=f"{BYTES_PER_RANK} in {EXTRA}", set_by=None, unit=1)
+        pool = pool._replace(each=each, setting=_in_extra(BYTES_PER_RANK), set_by=None, unit=1)
     if extra.get(BLOCKS) and context.witnessed("connectors.simple-counts-blocks") is not False:
         pool = pool._replace(least=0)  # the bytes are then only an upper limit
     if extra.get("cpu_hugepage_block_size") and context.witnessed("connectors.simple-on-huge-pages") is not False:
         pool = pool._replace(backing="huge-pages")
     model = context.facts.find(Model) if caching is None else None
     if model and model.hybrid:
-        yield pool._replace(doubt="prefix caching may be off for a hybrid model, and the connector with it")
+        yield pool._replace(doubt=say("prefix caching may be off for a hybrid model, and the connector with it"))
     else:
         yield pool._replace(doubt=context.doubt("connectors.simple-counts-bytes"))
 
@@ -136,7 +141,7 @@ def p2p_nccl(context: Context, extra: Config) -> Iterator[Need]:
         title="P2pNcclConnector",
         each=1 << (asked - 1).bit_length() if asked > 0 else 0,  # it rounds up to a power of two
         processes=context.workers,
-        setting=f"mem_pool_size_gb in {EXTRA}",
+        setting=_in_extra("mem_pool_size_gb"),
         unit=GIB,
         doubt=context.doubt("connectors.p2p-nccl-pool"),
     )

@@ -11,6 +11,7 @@ from mxpreflight.launch.context import Context
 from mxpreflight.launch.flags.front_ends import FrontEnd, front_end
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.needs import Bind
+from mxpreflight.messages import say
 
 MOST_LISTED = 256  # of the ports that one setting stands for
 SIDE_CHANNEL_HOST = "VLLM_NIXL_SIDE_CHANNEL_HOST"
@@ -36,7 +37,7 @@ def api(context: Context) -> Iterator[Bind]:
     one_for_each_engine = flags.switch("data-parallel-multi-port-external-lb")
     count = flags.integer("data-parallel-size-local", 1) if one_for_each_engine else 1
     for offset in range(min(count, MOST_LISTED)):
-        yield Bind("the API server", host, port + offset, "--port", _may_reuse_port(context), doubt, api=True)
+        yield Bind(say("the API server"), host, port + offset, "--port", _may_reuse_port(context), doubt, api=True)
 
 
 def _may_reuse_port(context: Context) -> bool:
@@ -81,14 +82,14 @@ def rendezvous(context: Context) -> Iterator[Bind]:
     flags, layout = context.flags, context.layout
     if layout.nnodes > 1:
         if layout.rank_known and layout.node_rank == 0:
-            yield Bind("the rendezvous", "", flags.integer("master-port", 29501), "--master-port")
+            yield Bind(say("the rendezvous"), "", flags.integer("master-port", 29501), "--master-port")
         return
     # Engines that all run under one command meet through a Unix socket.
     engines = _engines_here(flags)
     under_ray = flags.text("data-parallel-backend") == "ray"
     if engines is not None and engines.start == 0 and len(engines) < layout.dp and not under_ray:
         port = flags.integer("data-parallel-rpc-port", 29550)
-        yield Bind("the data-parallel coordinator", "", port, "--data-parallel-rpc-port")
+        yield Bind(say("the data-parallel coordinator"), "", port, "--data-parallel-rpc-port")
 
 
 def _has_first_engine(context: Context) -> bool:
@@ -110,7 +111,7 @@ def nixl(context: Context) -> Iterator[Bind]:
         host, doubt = "", str(error)
     each = layout.tp if context.witnessed("connectors.nixl-port-for-each-rank") else 1
     for offset in range(engines.start * each, engines.stop * each)[:MOST_LISTED]:
-        yield Bind("NIXL's side channel", host, int(first_port) + offset, variable, doubt=doubt)
+        yield Bind(say("NIXL's side channel"), host, int(first_port) + offset, variable, doubt=doubt)
 
 
 def p2p_nccl(context: Context, config: Mapping[str, Any]) -> Iterator[Bind]:
@@ -127,9 +128,9 @@ def mooncake_bootstrap(context: Context, extra: Mapping[str, Any]) -> Iterator[B
         return
     if extra.get("bootstrap_server_address") and context.witnessed("connectors.mooncake-shared-bootstrap") is not False:
         return
-    doubt = "vllm-ascend may replace this connector" if context.vendor == "ascend" else context.doubt(witness)
+    doubt = say("vllm-ascend may replace this connector") if context.vendor == "ascend" else context.doubt(witness)
     if (port := context.env.get(variable, "8998").strip()).isdecimal():
-        yield Bind("Mooncake's bootstrap server", "", int(port), variable, doubt=doubt)
+        yield Bind(say("Mooncake's bootstrap server"), "", int(port), variable, doubt=doubt)
 
 
 def connector_configs(config: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -155,9 +156,9 @@ def ascend_handshakes(context: Context) -> Iterator[Bind]:
             continue
         each, doubt = layout.cards_in_all // layout.dp, context.doubt("servers.ascend-port-for-each-rank")
         if each != layout.tp or config.get("kv_connector_module_path"):
-            doubt = doubt or "this connector may number its ports otherwise"
+            doubt = doubt or say("this connector may number its ports otherwise")
         for offset in range(engines.start * each, engines.stop * each)[:MOST_LISTED]:
-            yield Bind("Mooncake's handshake", "", int(first) + offset, "kv_port", doubt=doubt)
+            yield Bind(say("Mooncake's handshake"), "", int(first) + offset, "kv_port", doubt=doubt)
 
 
 def events(context: Context, front: FrontEnd | None) -> Iterator[Bind]:
@@ -167,7 +168,7 @@ def events(context: Context, front: FrontEnd | None) -> Iterator[Bind]:
         return
     config, setting, doubt = flags.mapping("kv-events-config"), "--kv-events-config", None
     if front and not config and context.witnessed("servers.dynamo-publishes-events-by-default"):
-        setting, doubt = "DYN_VLLM_KV_EVENT_PORT", "Dynamo publishes them only for some workers"
+        setting, doubt = "DYN_VLLM_KV_EVENT_PORT", say("Dynamo publishes them only for some workers")
         config = {"enable_kv_cache_events": True, "publisher": "zmq"}
         config["endpoint"] = f"tcp://*:{context.env.get(setting, '20080')}"
     wildcard = re.fullmatch(r"tcp://\*:([0-9]{1,5})", str(config.get("endpoint", "tcp://*:5557")))
@@ -175,7 +176,7 @@ def events(context: Context, front: FrontEnd | None) -> Iterator[Bind]:
     if not (wildcard and published and int(wildcard[1]) and _has_first_engine(context)):
         return
     if front or "publisher" not in config:
-        doubt = doubt or "the publisher may be off"
+        doubt = doubt or say("the publisher may be off")
     for rank in _engines_here(flags) or ():
         own_doubt = doubt or context.doubt("servers.vllm-binds-its-events")
-        yield Bind("the KV events", "", int(wildcard[1]) + rank, setting, doubt=own_doubt)
+        yield Bind(say("the KV events"), "", int(wildcard[1]) + rank, setting, doubt=own_doubt)

@@ -8,6 +8,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.quantization import is_modelslim, required_file
 from mxpreflight.launch.model.use import ModelUse, Split
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 # The known issue vllm-quantization-mismatch reports any two of these.
@@ -20,9 +21,9 @@ def split(context: Context) -> Split:
     refines = context.witnessed("whole-model.vllm-refines-blocks")
     doubt = None
     if flags.has("moe-backend") or flags.has("kernel-config"):
-        doubt = "the kernels that the launch chooses may pad the weights"
+        doubt = say("the kernels that the launch chooses may pad the weights")
     elif refines is None or flags.has("prefill-context-parallel-size"):
-        doubt = "this release may cut the weights otherwise"
+        doubt = say("this release may cut the weights otherwise")
     return Split(
         dense=layout.tp,
         experts=1 if flags.switch("enable-expert-parallel") else layout.tp * layout.dp,
@@ -56,7 +57,7 @@ def _of_modelslim(context: Context, folder: ModelFolder) -> Iterator[Trouble]:
     if detects or not is_modelslim(context.host, folder):
         return
     if context.vendor == "ascend":
-        doubt = "this vllm-ascend may find the file by itself" if detects is None else None
+        doubt = say("this vllm-ascend may find the file by itself") if detects is None else None
         yield Trouble("modelslim-unasked", doubt=doubt, folder=folder.path)
     elif context.vendor:
         yield Trouble("modelslim-elsewhere", folder=folder.path)
@@ -66,7 +67,7 @@ def refused_types(context: Context) -> Iterator[Trouble]:
     cards, asked = dtype.capabilities(context), dtype.asked(context)
     if asked == "bfloat16" and cards and cards[0][0] < dtype.FIRST_WITH_BFLOAT16:
         mixed = cards[-1][0] >= dtype.FIRST_WITH_BFLOAT16
-        doubt = "the engine may look only at another of the cards" if mixed else None
+        doubt = say("the engine may look only at another of the cards") if mixed else None
         yield Trouble("card", doubt=doubt, card=cards[0][1], has="{}.{}".format(*cards[0][0]))
     # Left to itself, vLLM takes the Marlin kernels for these, which have both types.
     method = context.flags.text("quantization")

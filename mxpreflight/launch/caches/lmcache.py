@@ -12,6 +12,7 @@ from mxpreflight.launch.caches.lmcache_settings import SIZE, Layer, LmcacheSetti
 from mxpreflight.launch.caches.lmcache_sharing import CONTROLLER, P2P, PD
 from mxpreflight.launch.context import Context, endpoint, guarded, truthy
 from mxpreflight.launch.needs import Feature, Import, Need, Pool
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 from mxpreflight.trouble import Trouble
 
@@ -45,11 +46,11 @@ def needs(context: Context, from_connector: Mapping[str, Any], *, merged: bool =
     yield Feature("lmcache")
     settings = lmcache_settings.read(context, from_connector, merged=merged)
     if settings.is_set("remote_config_url") and context.witnessed("lmcache.remote-config") is not False:
-        raise Unknown("LMCache takes its settings from remote_config_url, which is not fetched")
+        raise Unknown(say("LMCache takes its settings from remote_config_url, which is not fetched"))
     yield from _ignored_keys(context, settings)
-    yield from guarded("lmcache pool", _pool(context, settings))
-    yield from guarded("lmcache remote", _remote(context, settings))
-    yield from guarded("lmcache sharing", lmcache_sharing.needs(context, settings))
+    yield from guarded("lmcache pool", _pool(context, settings))  # verbatim
+    yield from guarded("lmcache remote", _remote(context, settings))  # verbatim
+    yield from guarded("lmcache sharing", lmcache_sharing.needs(context, settings))  # verbatim
 
 
 def _ignored_keys(context: Context, settings: LmcacheSettings) -> Iterator[Trouble]:
@@ -109,7 +110,7 @@ def _size_trouble(context: Context, settings: LmcacheSettings, layer: Layer) -> 
     if layer.source != "file" and not (only_variables and context.witnessed("lmcache.bad-value-becomes-none")):
         return Trouble("lmcache-size-ignored", **seen)
     survives = context.witnessed("lmcache.serves-without-its-cache") is not False
-    doubt = "the server may start all the same, with no cache" if survives else None
+    doubt = say("the server may start all the same, with no cache") if survives else None
     return Trouble("lmcache-size-unusable", doubt=doubt, **seen)
 
 
@@ -122,25 +123,25 @@ def _for_the_model(context: Context, settings: LmcacheSettings, pool: Pool) -> P
     if mla is None or settings.is_on("use_layerwise") or context.witnessed("lmcache.first-rank-alone") is False:
         return pool
     if gib := gibibytes(extra.get("first_rank_max_local_cpu_size")):
-        setting = "first_rank_max_local_cpu_size in LMCache's extra_config"
+        setting = say("first_rank_max_local_cpu_size in LMCache's extra_config")
         pool = pool._replace(each=int(gib * GIB), setting=setting, set_by=None)
     return pool._replace(processes=max(1, pool.processes // (context.layout.tp * context.layout.pp)))
 
 
 def _remote(context: Context, settings: LmcacheSettings) -> Iterator[Need]:
     if settings.extra().get("enable_nixl_storage"):
-        yield Import("nixl", "LMCache's NIXL storage", witness="lmcache.imports-nixl")
+        yield Import("nixl", say("LMCache's NIXL storage"), witness="lmcache.imports-nixl")
     url = settings.get("remote_url")
     scheme = str(url or "").partition("://")[0]
     clients = CLIENTS.get(scheme, {})
     found = [module for module, witness in clients.items() if context.witnessed(witness)]
     possible = [module for module, witness in clients.items() if context.witnessed(witness) is None]
     if module := next(iter(found or possible), None):
-        yield Import(module, f"LMCache's remote_url {scheme}://", witness=clients[module])
+        yield Import(module, say("LMCache's remote_url {scheme}://", scheme=scheme), witness=clients[module])
     if scheme == "mooncakestore":
         yield from mooncake.lmcache_store(context, settings.extra())
     if scheme in SERVERS:
-        name = "Redis" if scheme in REDIS else f"LMCache's {scheme} server"
+        name = "Redis" if scheme in REDIS else say("LMCache's {scheme} server", scheme=scheme)
         usual_port = 6379 if scheme in ("redis", "rediss") else None
         if server := endpoint(name, url, settings.origin("remote_url"), usual_port):
             yield server

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from mxpreflight.errors import Unknown
 from mxpreflight.launch.context import Context, truthy
 from mxpreflight.launch.documents import load_yaml
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 SIZE = "max_local_cpu_size"
@@ -36,11 +37,12 @@ class LmcacheSettings(NamedTuple):
     def layers(self, key: str) -> Iterator[Layer]:
         """Every value given for a key, the winner first."""
         if key in self.from_connector:
-            yield Layer(self.from_connector[key], f"lmcache.{key} in kv_connector_extra_config", "connector")
+            origin = say("{key} in {place}", key=f"lmcache.{key}", place="kv_connector_extra_config")
+            yield Layer(self.from_connector[key], origin, "connector")
         if (variable := f"LMCACHE_{key.upper()}") in self.variables:
             yield Layer(self.variables[variable].strip().strip("'\""), variable, "variable")
         if key in self.in_file:
-            yield Layer(self.in_file[key], f"{key} in {self.file}", "file")
+            yield Layer(self.in_file[key], say("{key} in {place}", key=key, place=self.file), "file")
 
     def get(self, key: str) -> Any:
         return next((layer.value for layer in self.layers(key)), None)
@@ -57,7 +59,7 @@ class LmcacheSettings(NamedTuple):
 
     def origin(self, key: str) -> str:
         """Where the key is set or, if it is not, where it would be."""
-        unset = f"{key} in {self.file}" if self.file else f"LMCACHE_{key.upper()} ({key})"
+        unset = say("{key} in {place}", key=key, place=self.file) if self.file else f"LMCACHE_{key.upper()} ({key})"
         return next((layer.origin for layer in self.layers(key)), unset)
 
     def extra(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from mxpreflight.launch.context import Context, endpoint, guarded, truthy
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.modules import p2p_imports
 from mxpreflight.launch.needs import Bind, Feature, Import, Need, Transport
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 PULL_URL, REPLY_URL, WORKER_PORTS = "controller_pull_url", "controller_reply_url", "lmcache_worker_ports"
@@ -36,7 +37,7 @@ def needs(context: Context, settings: LmcacheSettings) -> Iterator[Need]:
     if not (p2p or pd or controller):
         return
     if context.witnessed("lmcache.p2p-needs-its-keys") is False:
-        raise Unknown("the settings for sharing in LMCache before 0.3.7 were not examined")
+        raise Unknown(say("the settings for sharing in LMCache before 0.3.7 were not examined"))
     incomplete = list(_incomplete(context, settings))
     yield from list(_refused_beside_pd(context, settings)) or incomplete
     if p2p or pd:
@@ -46,9 +47,9 @@ def needs(context: Context, settings: LmcacheSettings) -> Iterator[Need]:
     if p2p:
         yield from _p2p_pitfalls(context, settings)
     for key in (PULL_URL, REPLY_URL):
-        yield from guarded("lmcache sharing", _controller(settings, key))
+        yield from guarded("lmcache sharing", _controller(settings, key))  # verbatim
     for key in (WORKER_PORTS, *P2P_PORTS) if p2p else (WORKER_PORTS,):
-        yield from guarded("lmcache sharing", _ports(context, settings, key))
+        yield from guarded("lmcache sharing", _ports(context, settings, key))  # verbatim
 
 
 def _refused_beside_pd(context: Context, settings: LmcacheSettings) -> Iterator[Trouble]:
@@ -89,7 +90,7 @@ def _lacking(settings: LmcacheSettings, switch: str, needs_reply_url: bool) -> l
 
 
 def _channel(context: Context, settings: LmcacheSettings, p2p: bool) -> Iterator[Need]:
-    user, channel = "LMCache's P2P" if p2p else "LMCache's enable_pd", settings.get("transfer_channel")
+    user, channel = say("LMCache's P2P") if p2p else say("LMCache's enable_pd"), settings.get("transfer_channel")
     if p2p:
         yield Feature("lmcache-p2p")
         yield from p2p_imports(context.facts.find(Packages), user, nixl=channel in (None, "nixl"))
@@ -110,7 +111,9 @@ def _p2p_pitfalls(context: Context, settings: LmcacheSettings) -> Iterator[Troub
 
 
 def _controller(settings: LmcacheSettings, key: str) -> Iterator[Need]:
-    if settings.is_set(key) and (found := endpoint("the LMCache controller", settings.get(key), settings.origin(key))):
+    if settings.is_set(key) and (
+        found := endpoint(say("the LMCache controller"), settings.get(key), settings.origin(key))
+    ):
         yield found
 
 
@@ -129,7 +132,9 @@ def _ports(context: Context, settings: LmcacheSettings, key: str) -> Iterator[Ne
         yield Trouble("lmcache-too-many-ports", subject=key, key=key, setting=layer.origin, count=count, needed=needed)
     if layout.nodes == 1 and not layout.ray and layout.workers:
         doubt = context.doubt("lmcache.port-for-each-rank")
-        yield from (Bind(f"LMCache's {key}", "", port, layer.origin, doubt=doubt) for port in ports[:needed])
+        yield from (
+            Bind(say("LMCache's {key}", key=key), "", port, layer.origin, doubt=doubt) for port in ports[:needed]
+        )
 
 
 def _listeners(context: Context, settings: LmcacheSettings, key: str) -> int | None:

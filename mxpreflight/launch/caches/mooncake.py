@@ -9,6 +9,7 @@ from mxpreflight.launch.context import Context, endpoint, guarded
 from mxpreflight.launch.documents import load_json_file
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Endpoint, Feature, Need, Pool, Transport, in_doubt
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB
 from mxpreflight.trouble import Rejected, Trouble
@@ -34,7 +35,7 @@ class StoreSettings(NamedTuple):
 
     def origin(self, key: str) -> str:
         name = self.names.get(key, key)
-        return f"{name} in {self.place}" if self.place else name
+        return say("{key} in {place}", key=name, place=self.place) if self.place else name
 
 
 class StoreShare(NamedTuple):
@@ -76,11 +77,11 @@ def store(
 ) -> Iterator[Need]:
     """The needs of a store client in each worker."""
     yield from (Feature("mooncake"), Feature("mooncake-store"))
-    yield from guarded("mooncake transport", _store_transport(context, user, settings, rdma_by_default))
-    yield from guarded("mooncake pool", _pool(context, settings, share, rdma_by_default))
-    if master := service("the Mooncake master", settings, MASTER):
+    yield from guarded("mooncake transport", _store_transport(context, user, settings, rdma_by_default))  # verbatim
+    yield from guarded("mooncake pool", _pool(context, settings, share, rdma_by_default))  # verbatim
+    if master := service(say("the Mooncake master"), settings, MASTER):
         yield master._replace(vital=True)
-    if metadata := service("Mooncake's metadata server", settings, "metadata_server"):
+    if metadata := service(say("Mooncake's metadata server"), settings, "metadata_server"):
         yield metadata
 
 
@@ -118,7 +119,7 @@ def _pool(
     if each > 0:
         yield Pool(
             name="mooncake",
-            title="Mooncake's store",
+            title=say("Mooncake's store"),
             each=each,
             processes=context.workers,
             setting=settings.origin(SEGMENT),
@@ -173,7 +174,7 @@ def vllm_store(context: Context, user: str) -> Iterator[Need]:
 def lmcache_store(context: Context, extra: Mapping[str, Any]) -> Iterator[Need]:
     """LMCache logs whatever stops its store, and serves without it."""
     for need in guarded("mooncake", _lmcache_store(context, extra)):
-        yield in_doubt(need, "LMCache may carry on without the store") if isinstance(need, Trouble) else need
+        yield in_doubt(need, say("LMCache may carry on without the store")) if isinstance(need, Trouble) else need
 
 
 def _lmcache_store(context: Context, extra: Mapping[str, Any]) -> Iterator[Need]:
@@ -186,7 +187,7 @@ def _lmcache_store(context: Context, extra: Mapping[str, Any]) -> Iterator[Need]
     def share() -> StoreShare:
         return _whole_in_each(settings, LMCACHE_SIZES, "b|[kmgt]b?", "mooncake-size-unusable")
 
-    yield from store(context, "LMCache's Mooncake store", settings, share, rdma_by_default=False)
+    yield from store(context, say("LMCache's Mooncake store"), settings, share, rdma_by_default=False)
 
 
 def _as_passed_on(settings: StoreSettings) -> StoreSettings:

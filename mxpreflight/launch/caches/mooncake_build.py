@@ -15,6 +15,7 @@ from mxpreflight.facts.vendors.nvidia import Nvidia
 from mxpreflight.host import Host, which
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.needs import Needs
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 from mxpreflight.trouble import Trouble
@@ -80,12 +81,12 @@ def mooncake_path(packages: Packages, libraries: Libraries, invocation: Invocati
     name, version = _distribution(packages)
     engine = packages.module("mooncake.engine")
     if not engine:
-        raise Skip("Mooncake is not installed")
+        raise Skip(say("Mooncake is not installed"))
     if "-efa" in name:
-        raise Skip("Mooncake's EFA build does not use verbs")
+        raise Skip(say("Mooncake's EFA build does not use verbs"))
     words = libraries.contains(engine, (SWITCH, DMABUF_CALL, "ibv_reg_mr")) if engine.endswith(".so") else []
     if not {DMABUF_CALL, "ibv_reg_mr"} & set(words):
-        raise Unknown(f"{engine} does not show how Mooncake registers GPU memory")
+        raise Unknown(say("{engine} does not show how Mooncake registers GPU memory", engine=engine))
     if DMABUF_CALL not in words:
         return _path("peermem", "no-cuda" if SWITCH in words else "built-on", version)
     if SWITCH not in words:
@@ -104,22 +105,24 @@ def _default_path(version: str) -> MooncakePath:
         return _path("dmabuf", "default", version)
     newest = numbers(witnesses.examined("mooncake-transfer-engine")[-1])
     examined = (0, 3, 11) <= release <= newest
-    return _path("peermem", "default", version, doubt=None if examined else "that default was read in other releases")
+    return _path(
+        "peermem", "default", version, doubt=None if examined else say("that default was read in other releases")
+    )
 
 
 @fact
 def mooncake_ep(needs: Needs, vendor: Vendor | None, facts: Facts) -> MooncakeEp:
     if "mooncake-ep" not in needs.features:
-        raise Skip("the launch does not use Mooncake's expert parallelism")
+        raise Skip(say("the launch does not use Mooncake's expert parallelism"))
     host, packages = facts.get(Host), facts.get(Packages)
     module = packages.module("mooncake.ep")
     if not module:
-        raise Skip("mooncake.ep is not installed")
+        raise Skip(say("mooncake.ep is not installed"))
     _, version = _distribution(packages)
     on_cuda = isinstance(vendor, Nvidia)
     found = MooncakeEp(title=_title(version), version=version, torches=None, maybe_published=on_cuda)
     if module.endswith(".so"):
-        fixed = facts.get(Libraries).contains(module, ["Mooncake Backend requires torch==2.8.0"])
+        fixed = facts.get(Libraries).contains(module, ["Mooncake Backend requires torch==2.8.0"])  # verbatim
         return found._replace(torches=("2.8.0",) if fixed else None)
     entries = host.names(os.path.dirname(module))
     if "_pg_jit" in entries and packages.module("mooncake._ep"):

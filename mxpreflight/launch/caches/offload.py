@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.needs import Need, Pool
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 
 
@@ -21,7 +22,7 @@ def weight_offload(context: Context, *, only_some: bool = False) -> Iterator[Nee
         least = min(limit, weights.least // shards // 2)  # only the layers' weights are offloaded
     yield Pool(
         name="cpu-offload",
-        title="Weight offloading",
+        title=say("Weight offloading"),
         each=each,
         processes=context.workers,
         setting="--cpu-offload-gb",

@@ -43,7 +43,7 @@ def _swallowed_secret_flag(text: str) -> bool:
 
 def _value(kind: str, text: str) -> str:
     try:
-        return _written(convert(kind, text, "the value"))
+        return _written(convert(kind, text, where=""))
     except (ValueError, Rejected, Unknown):
         return text
 

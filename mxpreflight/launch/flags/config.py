@@ -12,6 +12,7 @@ from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.documents import in_locale, load_yaml
 from mxpreflight.launch.flags.parser import ConfigHabits
 from mxpreflight.launch.flags.reading import Argument, Reading
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK
 from mxpreflight.trouble import Rejected, Trouble
@@ -32,7 +33,7 @@ def load(host: Host, habits: ConfigHabits, invocation: Invocation) -> ConfigFile
     if name == "" and habits.empty_name and arguments.count("--config") == 1:
         return None
     path = os.path.join(invocation.cwd, name or "")
-    shown = "the config file" if COMPUTED in path or "://" in path else path  # a URL may hold a password
+    shown = say("the config file") if COMPUTED in path or "://" in path else path  # a URL may hold a password
     try:
         if arguments.count("--config") > 1:
             raise Rejected(Trouble("given-twice"))
@@ -84,7 +85,7 @@ def without_config(reading: Reading, words: list[Argument], config: ConfigFile) 
     """The command line without `--config FILE`, once any trouble with the file is recorded."""
     if config.trouble:
         reading.reject_config(config.trouble)
-        reading.doubt = f"{config.path} could not be read"
+        reading.doubt = say("{path} could not be read", path=config.path)
     kept = []
     for before, word in zip([Argument(""), *words], words, strict=False):
         names_the_file = before.text == "--config" and not word.text.startswith("--")

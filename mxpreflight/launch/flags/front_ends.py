@@ -6,6 +6,7 @@ from mxpreflight.data import shipped
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.flags.settings import Flags
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -17,17 +18,23 @@ class FrontEnd(NamedTuple):
     def text(self, flag: str) -> str | None:
         value = "".join(self.own[flag][:1]) if flag in self.own else None
         if value and COMPUTED in value:
-            raise Unknown(f"only the shell can compute --{flag}")
+            raise Unknown(say("only the shell can compute --{flag}", flag=flag))
         return value
 
     def require_engine(self, *flags: str) -> None:
         """With each of these flags, it starts something else than the engine."""
         if flag := next((flag for flag in flags if flag in self.own), None):
-            raise Unknown(f"with --{flag}, {self.module} starts a worker that mxpreflight does not know")
+            raise Unknown(
+                say(
+                    "with --{flag}, {module} starts a worker that mxpreflight does not know",
+                    flag=flag,
+                    module=self.module,
+                )
+            )
 
     def softened(self, flags: Flags) -> Flags:
         """A flag that the engine lacks may be one that another release of the front end takes."""
-        doubt = f"it may be a flag of {self.module} itself"
+        doubt = say("it may be a flag of {module} itself", module=self.module)
         flags.troubles = tuple(
             each._replace(trouble=each.trouble.but(doubt=doubt)) if each.topic == "flags" else each
             for each in flags.troubles

@@ -13,6 +13,7 @@ from mxpreflight.launch.flags.parser import ParserSource
 from mxpreflight.launch.flags.reading import FlagTrouble, Problem
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import dotted
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -31,7 +32,9 @@ class Objections(NamedTuple):
 @fact
 def objections(host: Host, flags: Flags, packages: Packages | None, python: Interpreter | None) -> Objections:
     if flags.source is None:
-        raise Unknown(f"mxpreflight has no table of the flags of {flags.title}, so it cannot judge them")
+        raise Unknown(
+            say("mxpreflight has no table of the flags of {title}, so it cannot judge them", title=flags.title)
+        )
     doubtful = [each.lookup for each in flags.troubles if each.lookup][:MOST_LOOKUPS]
     declared: dict[str, bool] = {}
     if doubtful and packages and python:

@@ -7,6 +7,7 @@ from mxpreflight.launch.flags.reader import installed_version, refuse_too_many
 from mxpreflight.launch.flags.reading import Given
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Flag, dotted
+from mxpreflight.messages import say
 from mxpreflight.text import numbers
 
 POSITIONAL = "positional"
@@ -33,7 +34,7 @@ def plain_flags(host: Host, invocation: Invocation, packages: Packages | None) -
             name = head.lstrip("-").replace("_", "-")
             found[name] = [attached] if equals else []
             if COMPUTED in name:
-                doubt = "only the shell can compute one of the flags"
+                doubt = say("only the shell can compute one of the flags")
             if equals:
                 name = POSITIONAL
     release = numbers(installed_version(invocation.kind.name, packages))

@@ -12,6 +12,7 @@ from mxpreflight.launch.flags.parser import EngineParser
 from mxpreflight.launch.flags.reading import Argument, FlagTrouble, Reading, TooManyTroubles
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Grammar, Release, candidates, dotted
+from mxpreflight.messages import say
 from mxpreflight.text import numbers
 
 MOST_ARGUMENTS = 4096
@@ -31,7 +32,7 @@ def installed_version(engine: str, packages: Packages | None) -> str:
 
 def refuse_too_many(count: int) -> None:
     if count > MOST_ARGUMENTS:
-        raise Unknown(f"the launch has more than the {MOST_ARGUMENTS} arguments that mxpreflight reads")
+        raise Unknown(say("the launch has more than the {most} arguments that mxpreflight reads", most=MOST_ARGUMENTS))
 
 
 def read(host: Host, invocation: Invocation, version: str, parser: EngineParser, read_words: ReadWords) -> Flags:
@@ -58,7 +59,7 @@ def read(host: Host, invocation: Invocation, version: str, parser: EngineParser,
     best = min(readings, key=lambda reading: sum(each.topic != "ignored" for each in reading.troubles))
     table_doubt = invocation.doubts.get("packages")
     if not covered:
-        table_doubt = f"it was judged by the flags of {dotted(best.grammar.release)}"
+        table_doubt = say("it was judged by the flags of {table}", table=dotted(best.grammar.release))
     return Flags(
         engine=parser.engine,
         title=title,

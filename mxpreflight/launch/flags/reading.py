@@ -8,6 +8,7 @@ from mxpreflight.findings import Finding, Status
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.launch.flags.parser import EngineParser
 from mxpreflight.launch.flags.table import Flag, Grammar
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
@@ -61,7 +62,9 @@ class FlagTrouble(NamedTuple):
 
     def placed(self, finding: Finding) -> Finding:
         """The finding, behind the name of the file that it concerns."""
-        return finding._replace(message=f"{self.file}: {finding.message}") if self.file else finding
+        if not self.file:
+            return finding
+        return finding._replace(message=say("{file}: {message}", file=self.file, message=finding.message))
 
     def problem(self) -> Problem:
         finding = self.placed(worded(f"launch.{self.topic}", self.trouble))
@@ -112,7 +115,10 @@ class Reading:
     def _add(self, found: FlagTrouble) -> None:
         if len(self.troubles) == MOST_TROUBLES:
             raise TooManyTroubles(
-                f"more than {MOST_TROUBLES} of the launch's arguments are unknown or wrong, so mxpreflight judges none"
+                say(
+                    "more than {most} of the launch's arguments are unknown or wrong, so mxpreflight judges none",
+                    most=MOST_TROUBLES,
+                )
             )
         values = {"title": self.title, "flag": found.trouble.subject} | found.trouble.values
         self.troubles.append(found._replace(trouble=found.trouble.but(**values)))

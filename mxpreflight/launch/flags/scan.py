@@ -9,11 +9,12 @@ from mxpreflight.launch.flags.reading import Argument, Given, Reading
 from mxpreflight.launch.flags.table import Flag, Grammar
 from mxpreflight.launch.flags.typos import glued_flag, is_mangled_flag, resembles_secret_flag
 from mxpreflight.launch.flags.value_troubles import check_value
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
 
-COMPUTED_ARGUMENT = "only the shell can compute one of the arguments"
+COMPUTED_ARGUMENT = say("only the shell can compute one of the arguments")
 
 
 class Meaning(NamedTuple):
@@ -162,7 +163,7 @@ class _ArgumentScan:
         following = [each.text for each in self.words[self.next : self._next_flag()]]
         self.next += len(following)
         if following and self.takes_positional and not self.positional:
-            self.reading.unsure["model"] = "the model may be the word after a flag that mxpreflight does not know"
+            self.reading.unsure["model"] = say("the model may be the word after a flag that mxpreflight does not know")
         flag = self.reading.shown(word.text)
         self.secret_flag = flag if flag.endswith("...") or resembles_secret_flag(flag) else None
         texts = following if meaning.attached is None else [meaning.attached]
@@ -192,7 +193,7 @@ class _ArgumentScan:
             return False
         self.secret_flag = self.before.spelling if self.before else None
         if self._next_flag() > self.next and self.takes_positional and not self.positional:
-            self.reading.unsure["model"] = "a mistyped flag stands before it"
+            self.reading.unsure["model"] = say("a mistyped flag stands before it")
             self._skip_to_next_flag()
         return True
 

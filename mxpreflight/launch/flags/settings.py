@@ -11,6 +11,7 @@ from mxpreflight.launch.flags.parser import ParserSource
 from mxpreflight.launch.flags.reading import FlagTrouble, Given, Problem
 from mxpreflight.launch.flags.table import Release
 from mxpreflight.launch.flags.values import NUMBER_KINDS, convert
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected
 
 T = TypeVar("T")
@@ -84,7 +85,7 @@ class Flags:
         """Every value of a flag that takes several."""
         given = self._find(name)
         if given and any(COMPUTED in text for text in given.texts):
-            raise Unknown(f"only the shell can compute --{name}")
+            raise Unknown(say("only the shell can compute --{flag}", flag=name))
         return list(given.texts) if given else []
 
     def text(self, name: str, default: T = None) -> str | T:  # type: ignore[assignment]
@@ -99,7 +100,9 @@ class Flags:
     def number(self, name: str, default: T) -> float | T:
         value = self._value(name, "float")
         if value is not None and not abs(float(value)) < 1e15:
-            raise Unknown(f"--{name} is {value}, which is too large to work with, or no number")
+            raise Unknown(
+                say("--{flag} is {value}, which is too large to work with, or no number", flag=name, value=value)
+            )
         return default if value is None else float(value)
 
     def switch(self, name: str, default: T = False) -> bool | T:  # type: ignore[assignment]
@@ -116,7 +119,7 @@ class Flags:
         sized = given and str(given.option.kind).startswith("object-with-sizes")
         value = self._value(name, "object-with-sizes" if sized else "json")
         if value is not None and not isinstance(value, dict):
-            raise Unknown(f"--{name} is not a JSON object")
+            raise Unknown(say("--{flag} is not a JSON object", flag=name))
         return value or {}
 
     def _find(self, name: str) -> Given | None:
@@ -124,7 +127,7 @@ class Flags:
             return self._given[name]
         if doubt := self._unsure.get(name, self.doubt):
             refused = any(each.stops_parser for each in self.troubles)
-            raise (_Moot if refused else Unknown)(f"--{name} is not certain: {doubt}")
+            raise (_Moot if refused else Unknown)(say("--{flag} is not certain: {doubt}", flag=name, doubt=doubt))
         return None
 
     def _value(self, name: str, kind: str) -> Any:
@@ -142,9 +145,9 @@ class Flags:
                     return number
             return convert(f"{kind}?" if own.endswith("?") else kind, given.texts[0], f"--{name}")
         except Rejected:
-            raise self._invalid(given, f"--{name} is not a valid JSON object") from None
+            raise self._invalid(given, say("--{flag} is not a valid JSON object", flag=name)) from None
         except ValueError:
-            raise self._invalid(given, f"--{name} is not a valid number") from None
+            raise self._invalid(given, say("--{flag} is not a valid number", flag=name)) from None
 
     def _invalid(self, given: Given, reason: str) -> Unknown:
         subjects = [each.trouble.subject for each in self.troubles if each.topic != "ignored"]

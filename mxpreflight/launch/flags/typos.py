@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mxpreflight.launch.flags.reading import Reading
 from mxpreflight.launch.flags.table import Flag
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.trouble import Trouble
@@ -14,18 +15,25 @@ DASHES = "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\uff0d"
 QUOTES = "\u2018\u2019\u201c\u201d"
 SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u2060\u3000\ufeff"
 PLAIN = str.maketrans(DASHES + SPACES + "\r\t\n", "-" * len(DASHES) + " " * (len(SPACES) + 3), QUOTES)
+MANGLINGS = {
+    "dash": say("holds a typographic dash ({character})"),
+    "quote": say("holds a typographic quote ({character})"),
+    "space": say("holds a typographic space ({character})"),
+    "return": say("holds a carriage return"),
+    "indent": say("starts with a space or backslash"),
+    "joined": say("is one argument together with what follows it"),
+}
 
 
 class Mangling(NamedTuple):
     """What a word picked up on its way from a document or a script."""
 
-    kind: str  # dash, quote, space, return, indent or joined
+    kind: str  # of MANGLINGS
     character: str = ""  # such as U+2013
 
     def of(self, trouble: Trouble) -> Trouble:
         """The trouble, with this as its cause."""
-        case = f"{trouble.case}-{self.kind}" if trouble.case else self.kind
-        return trouble.but(case=case, remedy=self.kind, character=self.character)
+        return trouble.but(remedy=self.kind, mangling=say(MANGLINGS[self.kind], character=self.character))
 
 
 def mangling_in(text: str) -> Mangling | None:
@@ -92,7 +100,7 @@ def mangled_flag(reading: Reading, text: str, trouble: Trouble) -> Trouble | Non
         return None
     mangling, flag, option = found
     if option:
-        reading.unsure[option.name] = f"`{flag}` is mistyped"
+        reading.unsure[option.name] = say("`{flag}` is mistyped", flag=flag)
     return mangling.of(trouble.but(subject=flag))
 
 

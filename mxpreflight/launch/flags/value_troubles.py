@@ -10,7 +10,16 @@ from mxpreflight.launch.flags.table import Flag
 from mxpreflight.launch.flags.typos import QUOTES, SPACES, glued_flag, mangled_flag, mangling_in, nearest
 from mxpreflight.launch.flags.values import JSON_KINDS, convert
 from mxpreflight.launch.flags.word_troubles import MAY_BE_ADDED
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
+
+NUMBERS = {
+    "int": say("a whole number"),
+    "float": say("a number"),
+    "size": say("a whole number, or one with a suffix such as 32k or 32K"),
+    "si-size": say("a whole number, or one with a suffix such as 32k or 32Ki"),
+    "size-or-auto": say("auto, a whole number, or one with a suffix such as 32k or 32K"),
+}
 
 
 def check_value(reading: Reading, word: Argument, option: Flag) -> None:
@@ -39,16 +48,16 @@ def check_value(reading: Reading, word: Argument, option: Flag) -> None:
 
 def _bad_number(reading: Reading, text: str, option: Flag) -> Trouble:
     kind = option.kind.rstrip("?")
-    trouble = Trouble("bad-number", subject=option.spelling, case=kind, remedy=kind)
+    trouble = Trouble("bad-number", subject=option.spelling, kind=kind, number=NUMBERS[kind])
     if glued := glued_flag(reading, text):
         return trouble.but(case="glued", remedy="glued", glued=glued)
     if mangling := mangling_in(text):
-        return mangling.of(trouble)
+        return mangling.of(trouble.but(case="mangled"))
     if not text:
-        return trouble.but(case=f"{kind}-empty")
+        return trouble.but(case="empty")
     # Only what looks like an attempt at a number is quoted.
     if re.fullmatch(r"[-+]?[\d.,]{1,16}[A-Za-z%]{0,3}", text, re.ASCII):
-        return trouble.but(case=f"{kind}-seen", seen=text)
+        return trouble.but(case="seen", seen=text)
     return trouble
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.launch.documents import load_json
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
 
 JSON_KINDS = ("json", "json-or-text", "object", "object-with-sizes")
@@ -22,7 +23,7 @@ def parse_size(text: str) -> int:
     try:
         return int(float(match[1]) * 1000**power) if match[2].islower() else int(match[1]) << 10 * power
     except OverflowError:
-        raise ValueError("too large") from None
+        raise ValueError("too large") from None  # verbatim
 
 
 def _parse_si_size(text: str) -> int:
@@ -32,7 +33,7 @@ def _parse_si_size(text: str) -> int:
         return int(text)
     whole, fraction, suffix = match.groups("")
     if fraction and suffix.endswith("i"):
-        raise ValueError("a fraction with a binary suffix")
+        raise ValueError("a fraction with a binary suffix")  # verbatim
     unit = (1024 if suffix.endswith("i") else 1000) ** ("kmgt".index(suffix[0].lower()) + 1)
     return int(int(whole + fraction) * unit // 10 ** len(fraction))
 
@@ -40,7 +41,7 @@ def _parse_si_size(text: str) -> int:
 def convert(kind: str, text: str, where: str) -> Any:
     """Raises ValueError for a bad number, Rejected for bad JSON, and Unknown for what we cannot read."""
     if COMPUTED in text:
-        raise Unknown(f"only the shell can compute {where}")
+        raise Unknown(say("only the shell can compute {where}", where=where))
     if kind.endswith("?") and text in ("", "None"):
         return None
     kind = kind.rstrip("?")

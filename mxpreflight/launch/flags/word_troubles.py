@@ -7,10 +7,11 @@ from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.launch.flags.reading import Argument, Reading
 from mxpreflight.launch.flags.table import Flag, dotted
 from mxpreflight.launch.flags.typos import glued_flag, known_flag, mangled_flag, mangling_in, nearest
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 MOST_SUGGESTIONS = 32  # each search for a near miss takes milliseconds
-MAY_BE_ADDED = "this build or a plugin may add it"
+MAY_BE_ADDED = say("this build or a plugin may add it")
 TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -39,11 +40,11 @@ def _with_likely_cause(reading: Reading, trouble: Trouble, text: str, before: Fl
     if not text:
         return trouble.but(case=f"{trouble.case}-empty", remedy="empty")
     if mangling := mangling_in(text):
-        return mangling.of(trouble)
+        return mangling.of(trouble.but(case=f"{trouble.case}-mangled"))
     if before and before.takes:
         return trouble.but(remedy="spaces")
     if not before and (model_flag := reading.parser.model_flag):
-        reading.unsure[model_flag[2:]] = "the model has no flag in front of it"
+        reading.unsure[model_flag[2:]] = say("the model has no flag in front of it")
         return trouble.but(remedy="model", model_flag=model_flag)
     if re.fullmatch(r"[A-Z][A-Z0-9_]*=.*", text):
         return trouble.but(remedy="assignment")
@@ -59,7 +60,7 @@ def needless_value(reading: Reading, word: Argument, option: Flag) -> None:
     elif opposite := reading.opposite(option):
         trouble = trouble.but(remedy="opposite", opposite=opposite)
     reading.reject(word, trouble)
-    reading.unsure[option.name] = f"`{flag}` has a value that it does not take"
+    reading.unsure[option.name] = say("`{flag}` has a value that it does not take", flag=flag)
 
 
 def missing_value(reading: Reading, word: Argument, option: Flag, *, dashed: bool = False) -> None:
@@ -69,7 +70,7 @@ def missing_value(reading: Reading, word: Argument, option: Flag, *, dashed: boo
     if option.takes not in (1, "+"):
         trouble = trouble.but(case="several", remedy="several", count=option.takes)
     reading.reject(word, trouble.but(remedy="dashed") if dashed else trouble)
-    reading.unsure[option.name] = f"`{flag}` has no value"
+    reading.unsure[option.name] = say("`{flag}` has no value", flag=flag)
 
 
 def ambiguous(reading: Reading, word: Argument, options: Sequence[Flag]) -> None:
@@ -79,7 +80,7 @@ def ambiguous(reading: Reading, word: Argument, options: Sequence[Flag]) -> None
     if number := re.fullmatch(r"(-[a-z]+)(\d+)", flag):
         trouble = trouble.but(remedy="number", letters=number[1], number=number[2])
     reading.reject_flag(word, trouble, lookup=flag)
-    reading.unsure |= {option.name: f"`{flag}` is ambiguous" for option in options[:5]}
+    reading.unsure |= {option.name: say("`{flag}` is ambiguous", flag=flag) for option in options[:5]}
 
 
 def removed(reading: Reading, word: Argument, option: Flag) -> None:
@@ -95,7 +96,7 @@ def unrecognised(reading: Reading, word: Argument) -> Flag | None:
     """Record a flag that the release lacks. Returns what it means in another release, so that reading can go on."""
     head = word.text.partition("=")[0]
     if COMPUTED in head:
-        reading.doubt = "only the shell can compute one of the flags"
+        reading.doubt = say("only the shell can compute one of the flags")
         return None
     if reject_mangled(reading, word):
         return None
@@ -117,7 +118,7 @@ def _lacking(reading: Reading, flag: str, head: str) -> Trouble:
     meant = _meant(reading, flag)
     if not meant:
         return trouble
-    reading.unsure[meant.name] = f"`{flag}` is not a known flag"
+    reading.unsure[meant.name] = say("`{flag}` is not a known flag", flag=flag)
     # No build adds a second spelling that differs only in its dashes, its case or a glued number.
     if meant.takes and flag.startswith(meant.spelling) and flag[-1] in "0123456789.":
         return Trouble("misspelled", subject=flag, remedy="run-on", nearest=meant.spelling)
