@@ -7,6 +7,7 @@ from mxpreflight.data import Tables
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding
 from mxpreflight.logs.signatures import Signature, validate_row
+from mxpreflight.messages import say
 
 if TYPE_CHECKING:
     from mxpreflight.logs.lines import Quoter
@@ -34,7 +35,7 @@ def explain(paths: Sequence[str], tables: Tables, quoter: "Quoter | None" = None
             scan.cut_short = True
         scan.finish()
         if scan.cut_short and not scan.line_count:
-            raise UsageError(f"cannot read {scan.name}: the gzip data is damaged from its start")
+            raise UsageError(say("cannot read {name}: the gzip data is damaged from its start", name=scan.name))
         # A server prints its settings as it starts, and an error may repeat a key from them without its name.
         quoter.redactor.learn(lines.plain(scan.head))
         scans.append(scan)
@@ -51,5 +52,7 @@ def cause(lines: Sequence[str], tables: Tables) -> Signature | None:
     for role in ("cause", "general"):
         if match := next((match for match in failing if match.signature.role == role), None):
             signature = match.signature.given("\n".join(lines))
-            return signature._replace(message=f"{signature.message} ({match.what})") if match.what else signature
+            if not match.what:
+                return signature
+            return signature._replace(message=say("{message} ({what})", message=signature.message, what=match.what))
     return None

@@ -8,6 +8,7 @@ from mxpreflight.logs import tracebacks
 from mxpreflight.logs.matcher import Matcher
 from mxpreflight.logs.scan import Scan
 from mxpreflight.logs.signatures import Signature
+from mxpreflight.messages import say
 
 READY = "server-ready"
 LAUNCHED = "phase-launched"
@@ -53,15 +54,15 @@ class Course:
     def standing(self, signature: Signature) -> tuple[Status, str]:
         """What came after a signature's last line makes of its status, and why."""
         last = self._last(signature.id)
-        started = "the server started after it" if self.ready > last else ""
+        started = say("the server started after it") if self.ready > last else ""
         if any(self._last(id) > last for id in signature.cleared_by):
-            return "pass", started or "it recovered later"
+            return "pass", started or say("it recovered later")
         if signature.status == "pass" or signature.lasting:
             return signature.status, ""
         if signature.role != "cause" and self.position(signature.id) > self.stop:
-            return "pass", "the server had been told to stop"
+            return "pass", say("the server had been told to stop")
         if signature.role == "general" and self._only_in_ignored_errors(signature.id):
-            return "pass", "the program ignored it"
+            return "pass", say("the program ignored it")
         if signature.status == "warn":
             return "warn", ""
         note = started or self._survival(signature, last)
@@ -83,15 +84,15 @@ class Course:
         death = self._death(last)
         common = signature.role == "general"
         if self._answered(last, death) > (0 if common else ANSWERS_IN_FLIGHT):
-            return "the server answered requests after it"
+            return say("the server answered requests after it")
         if signature.role in ("cause", "echo"):
             return ""
         chain = next((each for each in reversed(self.chains) if each.start <= last < each.end), None)
         if common and chain and chain.caught and (chain.minor or death == NEVER) and self.ready >= 0:
-            return "the program caught it"
+            return say("the program caught it")
         # When one rank raises, the others go on to the next phase and wait there.
         if self._advanced(last, death) > (1 if chain and not chain.caught else 0):
-            return "the start went on after it"
+            return say("the start went on after it")
         return ""
 
     def _only_in_ignored_errors(self, id: str) -> bool:

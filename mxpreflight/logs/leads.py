@@ -8,6 +8,7 @@ from mxpreflight.logs import lines
 from mxpreflight.logs.course import Course
 from mxpreflight.logs.matcher import Matcher, is_minor
 from mxpreflight.logs.tracebacks import RAISED, ErrorChain, Raise
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 MOST_CHAINS = 256
@@ -27,8 +28,11 @@ class Lead(NamedTuple):
         """Either end of a chain can be the telling one: what went wrong, or what the program made of it."""
         quoter.redactor.learn("\n".join(line for each in self.raises for line in each.text))
         first, last = self.raises[0].error, self.raises[-1].error
-        shown = [first] if first in last and len(first) > len(last) // 2 else dict.fromkeys([first, last])
-        return ", which led to ".join(quoter.shown(error) for error in shown if error)
+        ends = [first] if first in last and len(first) > len(last) // 2 else dict.fromkeys([first, last])
+        shown = [quoter.shown(error) for error in ends if error]
+        if len(shown) == 2:
+            return say("{first}, which led to {last}", first=shown[0], last=shown[1])
+        return shown[0] if shown else ""
 
 
 def first_unhandled(course: Course, matcher: Matcher) -> Lead | None:

@@ -4,17 +4,19 @@ import re
 from typing import Any
 
 from mxpreflight.data import Row
+from mxpreflight.data.texts import row_text
 from mxpreflight.findings import Status
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 ROLES = ("cause", "general", "symptom", "echo", "stop", "phase")  # on one line, each gives way to those before it
 REQUIRED = ("id", "match", "message", "source", "example")
 EXPRESSIONS = ("pattern", "unless", "near", "unless_near", "names")
-TEXTS = ("id", "message", "fix", "source", "example", "status", "role", *EXPRESSIONS)
+TEXTS = ("id", "message", "fix", "message_zh", "fix_zh", "source", "example", "status", "role", *EXPRESSIONS)
 LISTS = ("match", "flags", "follows", "cleared_by")
 SWITCHES = ("lasting", "waiting")
 KEYS = (*TEXTS, *LISTS, *SWITCHES, "evidence")
-EVIDENCE_KEYS = ("when", "message", "fix", "flags")
+EVIDENCE_KEYS = ("when", "message", "fix", "message_zh", "fix_zh", "flags")
 LITERAL_LENGTHS = range(5, 201)
 OWN_IDS = ("unrecognised", "incomplete")
 
@@ -50,8 +52,8 @@ class Signature(NamedTuple):
             names=row.get("names", row.get("pattern")),
             status=row.get("status", "fail"),
             role=row.get("role", "cause"),
-            message=row["message"],
-            fix=row.get("fix"),
+            message=row_text(row, "message"),
+            fix=row_text(row, "fix") if "fix" in row else None,
             flags=flags,
             follows=follows,
             cleared_by=cleared_by,
@@ -79,7 +81,8 @@ class Signature(NamedTuple):
         """Narrowed to the one of its causes for which the text around its line gives evidence."""
         for case in self.evidence:
             if re.search(case["when"], context):
-                return self._replace(message=case["message"], fix=case["fix"], flags=_several(case.get("flags", ())))
+                message, fix = row_text(case, "message"), row_text(case, "fix")
+                return self._replace(message=message, fix=fix, flags=_several(case.get("flags", ())))
         return self
 
     @property
@@ -87,12 +90,15 @@ class Signature(NamedTuple):
         """The fix, with the commands that look further."""
         steps = [self.fix] if self.fix else []
         if self.waiting:  # `check` would trip over the server's own port and cards
-            steps.append("While it still hangs, `mxpreflight inspect` shows where")
+            steps.append(say("While it still hangs, `mxpreflight inspect` shows where"))
         if checks := named_checks(self.fix or ""):
             # A known issue of the launch can be the answer to any line.
             only = " ".join(f"--only {check}" for check in dict.fromkeys([*checks, "known"]))
-            steps.append(f"To check{', once it is stopped' if self.waiting else ''}: `mxpreflight {only} -- LAUNCH`")
-        return ". ".join(steps) or None
+            if self.waiting:
+                steps.append(say("To check, once it is stopped: `mxpreflight {only} -- LAUNCH`", only=only))
+            else:
+                steps.append(say("To check: `mxpreflight {only} -- LAUNCH`", only=only))
+        return say("{steps:join . }", steps=steps) if steps else None
 
 
 def named_checks(fix: str) -> list[str]:
@@ -118,47 +124,51 @@ def validate_row(row: Row) -> None:
     _validate_shape(row)
     signature = Signature.of(row)
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", signature.id) or signature.id in OWN_IDS:
-        raise ValueError(f"the id {signature.id!r} is reserved, or is not lower-case words joined by dashes")
+        raise ValueError(say("the id {id!r} is reserved, or is not lower-case words joined by dashes", id=signature.id))
     if signature.status not in ("fail", "warn", "pass"):
-        raise ValueError("`status` must be fail, warn or pass")
+        raise ValueError(say("`status` must be fail, warn or pass"))
     if signature.role not in ROLES:
-        raise ValueError(f"`role` must be one of {', '.join(ROLES)}")
+        raise ValueError(say("`role` must be one of {roles:join , }", roles=ROLES))
     if (signature.status != "pass" or signature.role == "phase") and not signature.fix:
-        raise ValueError("a signature that warns, fails or marks a phase needs a `fix`")
+        raise ValueError(say("a signature that warns, fails or marks a phase needs a `fix`"))
     if any(len(literal.encode()) not in LITERAL_LENGTHS or "\n" in literal for literal in signature.literals):
-        raise ValueError("each `match` must be 5 to 200 bytes of one line")
+        raise ValueError(say("each `match` must be 5 to 200 bytes of one line"))
     expressions = [(key, row.get(key, "")) for key in EXPRESSIONS]
     for key, expression in [*expressions, *(("when", case["when"]) for case in signature.evidence)]:
         try:
             re.compile(expression)
         except (re.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"`{key}` is not a regular expression: {error}") from error
+            raise ValueError(say("`{key}` is not a regular expression: {error}", key=key, error=error)) from error
     lines = [line for line in row["example"].splitlines() if any(literal in line for literal in signature.literals)]
     if all(signature.confirm(line) is None for line in lines) or not re.search(signature.near or "", row["example"]):
-        raise ValueError("the signature does not match its own `example`")
+        raise ValueError(say("the signature does not match its own `example`"))
 
 
 def _validate_shape(row: Row) -> None:
     for key, value in row.items():
         if key not in KEYS:
-            raise ValueError(f"a signature has no key {key!r}; it has {', '.join(KEYS)}")
+            raise ValueError(say("a signature has no key {key!r}; it has {keys:join , }", key=key, keys=KEYS))
         if key in TEXTS and not isinstance(value, str):
-            raise ValueError(f"`{key}` must be text; put it in quotes")
+            raise ValueError(say("`{key}` must be text; put it in quotes", key=key))
         if key in LISTS and not all(isinstance(item, str) for item in _several(value)):
-            raise ValueError(f"`{key}` must be text or a list of texts; put each in quotes")
+            raise ValueError(say("`{key}` must be text or a list of texts; put each in quotes", key=key))
         if key in SWITCHES and not isinstance(value, bool):
-            raise ValueError(f"`{key}` must be true or false")
+            raise ValueError(say("`{key}` must be true or false", key=key))
         if key == "evidence" and not (isinstance(value, (list, tuple)) and all(map(_is_evidence, value))):
-            raise ValueError("`evidence` must be a list, each entry with the texts `when`, `message` and `fix`")
-    if missing := [key for key in REQUIRED if not row.get(key)]:
-        raise ValueError(f"a signature needs {', '.join(f'`{key}`' for key in missing)}")
+            raise ValueError(say("`evidence` must be a list, each entry with the texts `when`, `message` and `fix`"))
+    if missing := [f"`{key}`" for key in REQUIRED if not row.get(key)]:
+        raise ValueError(say("a signature needs {keys:join , }", keys=missing))
+    for case in (row, *row.get("evidence", ())):
+        for key in ("message", "fix"):
+            if f"{key}_zh" in case and not (case.get(key) and case[f"{key}_zh"].strip()):
+                raise ValueError(say("`{key}_zh` must not be empty, and needs a `{key}` beside it", key=key))
 
 
 def _is_evidence(case: Any) -> bool:
-    if not isinstance(case, dict) or not set(case) <= set(EVIDENCE_KEYS):
+    if not isinstance(case, dict) or not {"when", "message", "fix"} <= set(case) <= set(EVIDENCE_KEYS):
         return False
-    texts = [case.get("when"), case.get("message"), case.get("fix"), *_several(case.get("flags", ()))]
-    return all(isinstance(text, str) for text in texts)
+    texts = [value for key, value in case.items() if key != "flags"]
+    return all(isinstance(text, str) for text in (*texts, *_several(case.get("flags", ()))))
 
 
 def _several(value: Any) -> tuple[str, ...]:

@@ -9,13 +9,13 @@ from mxpreflight.logs.lines import Quoter, excerpt, plain
 from mxpreflight.logs.matcher import Matcher
 from mxpreflight.logs.scan import Scan, Sighting
 from mxpreflight.logs.signatures import Signature
-from mxpreflight.messages import listed, plural
+from mxpreflight.messages import listed, say
 from mxpreflight.records import NamedTuple
 
 MOST_FOLDED = 4
 STATUSES = ("fail", "warn", "pass")
 UNRECOGNISED = "log.unrecognised"
-LOOK_FURTHER = (
+LOOK_FURTHER = say(
     "Run `mxpreflight -- LAUNCH` in the same container, and give `explain` the other nodes' logs and `dmesg` too"
 )
 HEADING = 1000  # bytes above a traceback in which a line is taken to announce it
@@ -95,7 +95,9 @@ def findings(scans: Sequence[Scan], matcher: Matcher, quoter: Quoter) -> list[Fi
 
 
 def _place(scan: Scan, line: int, scans: Sequence[object]) -> str:
-    return f"line {line}" + (f" of {scan.name}" if len(scans) > 1 else "")
+    if len(scans) > 1:
+        return say("line {line} of {log}", line=line, log=scan.name)
+    return say("line {line}", line=line)
 
 
 def _merge(signature: Signature, courses: Sequence[Course]) -> Seen:
@@ -126,7 +128,7 @@ def _of_last_launches(
         log, at = each.order
         if each.status != "fail" or each.signature.lasting or len(each.sightings) > 1 or at >= launches.get(log, 0):
             return each
-        return each._replace(status="warn", note="the server was launched again after it")
+        return each._replace(status="warn", note=say("the server was launched again after it"))
 
     current = [crash for crash in crashes if crash.lead.chain.start >= launches.get(crash.log, 0)]
     return [judged(each) for each in seen], current
@@ -177,16 +179,16 @@ def _finding(seen: Seen, followers: list[Seen], quoter: Quoter) -> Finding:
     count = max(1, round(sum(sighting.count for sighting in sightings)))
     where = seen.place
     if count > 1 and any(sighting.estimated for sighting in sightings):
-        where = f"about {count} times from {seen.place}"
+        where = say("about {count} times from {place}", count=count, place=seen.place)
     elif count > 1:
-        where = f"{count} times from {seen.place}"
-    evidence = [listed(names), cards and f"on {listed(cards, 16)}", where, seen.note]
+        where = say("{count} times from {place}", count=count, place=seen.place)
+    evidence = [listed(names), cards and say("on {addresses:list 16}", addresses=cards), where, seen.note]
     details = [seen.first_line(quoter), *_also(followers, quoter)]
     subjects = cards or names
     quiet = seen.status == "pass" and signature.status != "pass"
     return Finding(
         status=seen.status,
-        message=f"{signature.message} ({'; '.join(part for part in evidence if part)})",
+        message=say("{message} ({evidence:join ; })", message=signature.message, evidence=filter(None, evidence)),
         fix=None if quiet else signature.advice,
         subject=subjects[0] if len(subjects) == 1 else None,
         flags=() if quiet else signature.flags,
@@ -198,7 +200,7 @@ def _finding(seen: Seen, followers: list[Seen], quoter: Quoter) -> Finding:
 
 def _also(followers: Sequence[Seen], quoter: Quoter) -> list[str]:
     first = sorted(followers, key=lambda each: each.order)[:MOST_FOLDED]
-    return [f"also {each.place}: {each.first_line(quoter)}" for each in first]
+    return [say("also {place}: {line}", place=each.place, line=each.first_line(quoter)) for each in first]
 
 
 def _exception(crash: Crash, followers: Sequence[Seen], scans: Sequence[Scan], quoter: Quoter) -> Finding:
@@ -206,10 +208,11 @@ def _exception(crash: Crash, followers: Sequence[Seen], scans: Sequence[Scan], q
     first = lead.raises[0]
     place = _place(crash.course.scan, first.line, scans)
     if lead.fatal:
-        message = f"the first error that was not handled has no signature, and is at {place}"
+        message = say("the first error that was not handled has no signature, and is at {place}", place=place)
     else:
-        message = f"no signature knows the traceback at {place}"
-    message += f": {error}" if (error := lead.error(quoter)) else ""
+        message = say("no signature knows the traceback at {place}", place=place)
+    if error := lead.error(quoter):
+        message = say("{message}: {error}", message=message, error=error)
     # What wraps an error knows the step that failed, and so a way round it.
     fix = next((each.signature.advice for each in followers if crash.is_wrapped_by(each)), None) or LOOK_FURTHER
     details = (*map(quoter.shown, first.text), *_also(followers, quoter))
@@ -232,8 +235,11 @@ def _without_cause(
     errors = tuple(line for course in courses for line in leads.last_errors(course, matcher, quoter))
     if errors or not (phases or any(each.signature.id == READY or each.status == "warn" for each in standing)):
         total = sum(scan.line_count for scan in scans)
-        message = f"no known cause of failure in {plural(total, 'line')}" if total else "the log is empty"
-        fix = LOOK_FURTHER if total else "Servers write their errors to stderr: add `2>&1` ahead of the pipe"
+        if total:
+            message, fix = say("no known cause of failure in {lines:plural line}", lines=total), LOOK_FURTHER
+        else:
+            message = say("the log is empty")
+            fix = say("Servers write their errors to stderr: add `2>&1` ahead of the pipe")
         yield Finding("unknown", message, fix, check=UNRECOGNISED, details=errors[-leads.LAST_LINES :])
 
 
@@ -246,7 +252,7 @@ def _phases(courses: Sequence[Course], quoter: Quoter) -> Iterator[Finding]:
         died = any(course.died for course in courses if course.phase is phase)
         yield Finding(
             status="unknown",
-            message=f"the start got as far as {phase.message} ({where})",
+            message=say("the start got as far as {phase} ({where})", phase=phase.message, where=where),
             fix=phase._replace(waiting=not died).advice,
             check=f"log.{phase.id}",
             rule=f"log.{phase.id}",
@@ -257,5 +263,8 @@ def _phases(courses: Sequence[Course], quoter: Quoter) -> Iterator[Finding]:
 def _incomplete(scans: Sequence[Scan]) -> Iterator[Finding]:
     for scan in scans:
         if scan.cut_short:
-            message = f"the gzip data is truncated or damaged after {plural(scan.line_count, 'line')}, which were read"
-            yield Finding("unknown", message, "Copy the log again", scan.name, check="log.incomplete")
+            message = say(
+                "the gzip data is truncated or damaged after {lines:plural line}, which {lines:choose was|were} read",
+                lines=scan.line_count,
+            )
+            yield Finding("unknown", message, say("Copy the log again"), scan.name, check="log.incomplete")

@@ -154,6 +154,11 @@ def test_card_addresses(line, address):
         ({"waiting": "yes"}, "true or false"),
         ({"evidence": [{"when": "x"}]}, "each entry"),
         ({"evidence": [{"when": "(", "message": "m", "fix": "f"}]}, "`when` is not a regular expression"),
+        ({"message_zh": 1}, "must be text"),
+        ({"message_zh": " "}, "`message_zh` must not be empty"),
+        ({"status": "pass", "fix": "", "fix_zh": "f"}, "needs a `fix` beside it"),
+        ({"evidence": [{"when": "x", "message": "m", "fix": "f", "fix_zh": None}]}, "each entry"),
+        ({"evidence": [{"when": "x", "message": "m", "fix": "f", "fix_zh": ""}]}, "`fix_zh` must not be empty"),
         ({"mesage": "m"}, "no key 'mesage'"),
     ],
 )
