@@ -11,10 +11,9 @@ from mxpreflight.api import (
     Packages,
     Rules,
     check,
-    listed,
     numbers,
     ok,
-    plural,
+    say,
     skip,
     unknown,
 )
@@ -39,7 +38,7 @@ def driver_files(cann: Cann) -> Findings:
     An image holds only the toolkit's stand-in for them, which reaches no chip. It fails without the mount.
     """
     if place := cann.hal or cann.driver_folder:
-        yield ok(f"the host's driver is at {place}")
+        yield ok(say("the host's driver is at {place}", place=place))
     else:
         yield NOT_MOUNTED(mount=cann.driver_mount, doubt=cann.purpose_doubt or cann.loader_doubt)
 
@@ -95,18 +94,21 @@ def environment(cann: Cann, invocation: Invocation) -> Findings:
     may_load = invocation.doubts.get("environment")
     unset = [name for name in ("ASCEND_HOME_PATH", "ASCEND_OPP_PATH") if name not in invocation.env]
     if missing and may_load:  # sourcing set_env.sh first is the usual way to launch
-        yield skip(f"CANN's environment is not loaded yet, but may be when the server starts: {may_load}")
+        why = say("CANN's environment is not loaded yet, but may be when the server starts: {why}", why=may_load)
+        yield skip(why)
     elif missing:
         yield missing
     elif unset and not may_load:
         yield UNSET(variables=unset, **_scripts(cann))
+    elif cann.hal:
+        yield ok(say("the loader finds CANN's libraries and the host's driver"))
     else:
-        yield ok("the loader finds CANN's libraries" + (" and the host's driver" if cann.hal else ""))
+        yield ok(say("the loader finds CANN's libraries"))
 
 
 def _library_doubt(cann: Cann, invocation: Invocation) -> str | None:
     if not invocation.engine:
-        return "a launch may yet set LD_LIBRARY_PATH"
+        return say("a launch may yet set LD_LIBRARY_PATH")
     return cann.purpose_doubt or cann.loader_doubt
 
 
@@ -156,13 +158,20 @@ def driver_against_toolkit(cann: Cann) -> Findings:
     """
     toolkit, driver = cann.toolkit, cann.driver
     if not toolkit:
-        yield unknown("no ascend_toolkit_install.info gives CANN's version")
+        yield unknown(say("no ascend_toolkit_install.info gives CANN's version"))
     elif not driver:
-        yield skip(f"CANN is {toolkit.version}; /usr/local/Ascend/driver/version.info is not mounted")
+        why = say("CANN is {toolkit}; /usr/local/Ascend/driver/version.info is not mounted", toolkit=toolkit.version)
+        yield skip(why)
     elif not (toolkit.line and driver.line):
-        yield unknown(f"CANN {toolkit.version} or driver {driver.version} does not name its release line")
+        yield unknown(
+            say(
+                "CANN {toolkit} or driver {driver} does not name its release line",
+                toolkit=toolkit.version,
+                driver=driver.version,
+            )
+        )
     elif driver.line in {toolkit.line, *toolkit.compatible} or toolkit.line in driver.compatible:
-        yield ok(f"CANN {toolkit.version} goes with driver {driver.version}")
+        yield ok(say("CANN {toolkit} goes with driver {driver}", toolkit=toolkit.version, driver=driver.version))
     else:
         yield UNLISTED(
             toolkit=toolkit.version, toolkit_line=toolkit.line, driver=driver.version, driver_line=driver.line
@@ -191,14 +200,14 @@ def torch_npu(cann: Cann, packages: Packages, invocation: Invocation) -> Finding
     """
     torch, adapter = packages.version("torch"), packages.version("torch_npu")
     if not torch or not (adapter or invocation.engine):
-        yield skip(f"{'torch_npu' if torch else 'torch'} is not installed")
+        yield skip(say("{package} is not installed", package="torch_npu" if torch else "torch"))
         return
     if not adapter and packages.module("torch_npu"):
-        yield unknown("torch_npu has no metadata to give its version")
+        yield unknown(say("torch_npu has no metadata to give its version"))
     elif not adapter:
         yield NO_ADAPTER(torch=torch, release=_release(torch), doubt=cann.purpose_doubt)
     elif numbers(torch) == numbers(adapter):
-        yield ok(f"torch_npu {adapter} goes with torch {torch}")
+        yield ok(say("torch_npu {adapter} goes with torch {torch}", adapter=adapter, torch=torch))
     else:
         doubt = _may_link(torch, adapter) or cann.purpose_doubt
         yield OTHER_TORCH(adapter=adapter, wanted=_release(adapter), torch=torch, release=_release(torch), doubt=doubt)
@@ -210,9 +219,9 @@ def _release(version: str) -> str:
 
 def _may_link(torch: str, adapter: str) -> str | None:
     if numbers(torch, 2) == numbers(adapter, 2):
-        return "patch releases of torch mostly keep their symbols"
+        return say("patch releases of torch mostly keep their symbols")
     if any(word in torch for word in ("git", "a0", "dev")):
-        return "a build from source may misstate its release"
+        return say("a build from source may misstate its release")
     return None
 
 
@@ -239,11 +248,11 @@ def vllm_ascend(cann: Cann, packages: Packages, invocation: Invocation, tables: 
     """
     vllm, plugin = packages.version("vllm"), packages.version("vllm_ascend")
     if not vllm or not invocation.may_import("vllm") or not (plugin or invocation.engine):
-        yield skip("vLLM is not in use")
+        yield skip(say("vLLM is not in use"))
     elif plugin:
         yield _against_tested_set(plugin, cann, packages, tables)
     elif packages.module("vllm_ascend"):
-        yield unknown("vllm-ascend has no metadata to give its version")
+        yield unknown(say("vllm-ascend has no metadata to give its version"))
     else:
         releases = [row["release"] for row in tables.rows("ascend_releases") if _public(vllm) in row["vllm"]]
         requirement = f"vllm-ascend=={releases[0]}" if releases else "vllm-ascend"
@@ -252,13 +261,13 @@ def vllm_ascend(cann: Cann, packages: Packages, invocation: Invocation, tables: 
 
 def _other_plugin(packages: Packages) -> str | None:
     others = [name for name in packages.names if name.startswith(OTHER_PLATFORMS)]
-    return f"{others[0]} may bring a platform of its own" if others else None
+    return say("{package} may bring a platform of its own", package=others[0]) if others else None
 
 
 def _against_tested_set(plugin: str, cann: Cann, packages: Packages, tables: Tables) -> Finding:
     row = next((row for row in tables.rows("ascend_releases") if row["release"] == _public(plugin)), None)
     if not row:
-        return unknown(f"vllm-ascend {plugin} is not in the table of tested sets")
+        return unknown(say("vllm-ascend {plugin} is not in the table of tested sets", plugin=plugin))
     torch = packages.version("torch")
     if torch and numbers(torch) != numbers(packages.version("torch_npu") or torch):
         torch = None  # versions.torch-npu has said so
@@ -267,7 +276,8 @@ def _against_tested_set(plugin: str, cann: Cann, packages: Packages, tables: Tab
     tested = {"vLLM": row["vllm"], "torch": [row["torch"]], "CANN": row["cann"]}
     odd = [name for name, version in found.items() if _public(version) not in map(_public, tested[name])]
     if not odd:
-        return ok(f"vllm-ascend {plugin} was tested with {listed(f'{name} {found[name]}' for name in found)}")
+        installed = [f"{name} {version}" for name, version in found.items()]
+        return ok(say("vllm-ascend {plugin} was tested with {installed:list}", plugin=plugin, installed=installed))
     return UNTESTED(
         plugin=plugin,
         tested=[f"{name} {'/'.join(tested[name])}" for name in odd],
@@ -315,16 +325,19 @@ def chip(cann: Cann, cards: Cards, packages: Packages, invocation: Invocation) -
         yield OTHER_KERNELS(plugin=packages.version("vllm_ascend"), built=older[1], name=cards.cards[0].name)
         return
     if not (built and cards.cards):
-        yield skip("no vllm-ascend in use names the chips that it was built for")
+        yield skip(say("no vllm-ascend in use names the chips that it was built for"))
         return
     name, plugin = cards.cards[0].name, packages.version("vllm_ascend")
     family = next((family for family, pattern in CHIP_FAMILIES.items() if re.fullmatch(pattern, name)), None)
     if family is None or built[1] not in CHIP_FAMILIES:
-        yield unknown(f"whether a vllm-ascend for {built[1]} runs on a chip called {name} is not known")
+        why = say(
+            "whether a vllm-ascend for {built} runs on a chip called {name} is not known", built=built[1], name=name
+        )
+        yield unknown(why)
     elif family == built[1]:
-        yield ok(f"vllm-ascend {plugin} was built for {family}, as the chips are")
+        yield ok(say("vllm-ascend {plugin} was built for {family}, as the chips are", plugin=plugin, family=family))
     else:
-        doubt = cann.purpose_doubt if invocation.engine else "a launch may take another engine"
+        doubt = cann.purpose_doubt if invocation.engine else say("a launch may take another engine")
         yield OTHER_CHIP(plugin=plugin, built=built[1], chips=family, name=name, doubt=doubt)
 
 
@@ -356,9 +369,9 @@ def hccn(conf: Hccn, needs: Needs) -> Findings:
     using = [each for each in needs.transports if each.library == "mooncake" or each.protocol == "ascend"]
     user = next((each.user for each in using if each.protocol != "tcp"), None)
     if not user:
-        yield skip("the launch uses no transport that reads /etc/hccn.conf")
+        yield skip(say("the launch uses no transport that reads /etc/hccn.conf"))
     elif conf.addresses:
-        yield ok(f"/etc/hccn.conf holds {plural(conf.addresses, 'address')}")
+        yield ok(say("/etc/hccn.conf holds {addresses:plural address}", addresses=conf.addresses))
     elif conf.kind is None:
         yield NO_CONF(user=user)
     else:

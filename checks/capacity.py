@@ -1,6 +1,6 @@
 """How much the launch's KV cache will hold."""
 
-from mxpreflight.api import Findings, Layout, Model, Skip, check, ok, plural
+from mxpreflight.api import Findings, Layout, Model, Skip, check, ok, say
 from mxpreflight.api.provisional import Budget
 
 
@@ -12,28 +12,38 @@ def capacity(model: Model | None, layout: Layout | None, budget: Budget | None) 
     starts. It never warns or fails: `model.fit` judges whether one request fits.
     """
     if not (model and layout and budget):  # the checks that judge them say why
-        raise Skip("no launch with its model and cards was examined")
+        raise Skip(say("no launch with its model and cards was examined"))
     held = budget.capacity
     if held is None:
         raise Skip(_why_not_counted(model, budget))
-    tokens, requests = f"{held.tokens.likely:,}", plural(held.requests.most, "request")
+    tokens, requests = f"{held.tokens.likely:,}", str(held.requests.most)
     if not held.tokens.exact:
         tokens = f"{_short(held.tokens.least)}-{_short(held.tokens.most)}"
     if not held.requests.exact:
-        requests = f"{held.requests.least}-{held.requests.most} requests"
-    holds = f"{tokens} tokens, {requests} of {held.length}"
-    yield ok(f"{layout.dp} KV caches, each {holds}" if layout.dp > 1 else f"KV cache: {holds}")
+        requests = f"{held.requests.least}-{held.requests.most}"
+    holds = say(
+        "{tokens} tokens, {requests} {most:choose request|requests} of {length}",
+        tokens=tokens,
+        requests=requests,
+        most=held.requests.most,
+        length=held.length,
+    )
+    if layout.dp > 1:
+        yield ok(say("{caches} KV caches, each {holds}", caches=layout.dp, holds=holds))
+    else:
+        yield ok(say("KV cache: {holds}", holds=holds))
 
 
 def _why_not_counted(model: Model, budget: Budget) -> str:
     rule = budget.rule.cache
     if budget.weights is None:
-        return "the weights on each card are not known; see model.fit"
+        return say("the weights on each card are not known; see model.fit")
     if rule.element is None:
-        return "mxpreflight does not know the size of this launch's --kv-cache-dtype"
+        return say("mxpreflight does not know the size of this launch's --kv-cache-dtype")
     if budget.kv is None:
-        return f"mxpreflight cannot count the KV cache of this model (model_type {model.model_type or 'not stated'})"
-    return rule.unread or "the launch's maximum length, or how it spreads a request over cards, is not known"
+        kind = model.model_type or say("not stated")
+        return say("mxpreflight cannot count the KV cache of this model (model_type {kind})", kind=kind)
+    return rule.unread or say("the launch's maximum length, or how it spreads a request over cards, is not known")
 
 
 def _short(tokens: int) -> str:

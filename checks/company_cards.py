@@ -16,13 +16,13 @@ from mxpreflight.api import (
     Rules,
     Skip,
     check,
-    listed,
     ok,
+    say,
     unknown,
 )
 from mxpreflight.api.provisional import Budget, Vendor, Visible
 
-from .gpu import REACHABLE, is_idle
+from .gpu import REACHABLE, is_idle, named
 
 _SHARED = "{cards:choose card|cards} {cards:list 16} {cards:choose is|are} given to {servers:list 4}"
 _APART = "Give each server its own cards with {variable}"
@@ -61,7 +61,7 @@ def sharing(company: Company, vendor: Vendor | None) -> Findings:
     """
     crowds = company.crowds
     if not crowds or vendor is None:
-        raise Skip("no two servers run at once on cards here")
+        raise Skip(say("no two servers run at once on cards here"))
     servers = dict.fromkeys(server for crowd in crowds for server in crowd)
     tenants = {server.name: _Tenant(server, budget) for server in servers if (budget := _budget(server))}
     shared: dict[tuple[str, ...], dict[int, Card]] = {}
@@ -80,9 +80,10 @@ def sharing(company: Company, vendor: Vendor | None) -> Findings:
         yield verdict
     unplaced = [server.name for server in servers if server.name not in tenants and _uses(server)]
     if unplaced:
-        yield unknown(f"the cards of {listed(unplaced, 4)} are not known, so others may have them too")
+        why = say("the cards of {names:list 4} are not known, so others may have them too", names=unplaced)
+        yield unknown(why)
     elif not shared:
-        yield ok(f"each of {len(tenants)} servers has cards of its own")
+        yield ok(say("each of {servers:count} servers has cards of its own", servers=tenants))
 
 
 def _spare(servers: Sequence[Company.Member], vendor: Vendor) -> list[int]:
@@ -145,11 +146,12 @@ def _verdict(tenants: Sequence[_Tenant], cards: Sequence[Card], vendor: Vendor) 
     if total > 1:
         return OVERBOOKED(total=total, doubt=_doubt(tenants) or _rule_doubt(tenants), **values)
     if total * memory >= memory - max(card.used or 0 for card in cards):
-        return OVERBOOKED(total=total, doubt="they are no more than the whole card", **values)
+        return OVERBOOKED(total=total, doubt=say("they are no more than the whole card"), **values)
     switch = vendor.exclusive_unless
     if switch and any(each.server.invocation.env.get(switch) != "1" for each in tenants):
         return EXCLUSIVE(switch=switch, **values)
-    return ok(f"{listed(names, 4)} share {total:.2f} of card {listed(indexes)}", subject=values["subject"])
+    seen = say("{servers:list 4} share {total:.2f} of {cards}", servers=names, total=total, cards=named(cards))
+    return ok(seen, subject=values["subject"])
 
 
 def _share(budget: Budget) -> float:
@@ -165,7 +167,7 @@ def _doubt(tenants: Sequence[_Tenant]) -> str | None:
 def _rule_doubt(tenants: Sequence[_Tenant]) -> str | None:
     for rule in (each.budget.rule for each in tenants):
         if not rule.needs_free_share:
-            return "a server that starts later may make do with what is left"
+            return say("a server that starts later may make do with what is left")
         if rule.busy_doubt or not rule.certain:
-            return rule.busy_doubt or "a share is an estimate"
+            return rule.busy_doubt or say("a share is an estimate")
     return None

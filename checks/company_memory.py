@@ -4,12 +4,25 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mxpreflight.api import GIB, Company, Finding, Findings, Layout, Memory, Rules, SharedMemory, Skip, check, ok, size
+from mxpreflight.api import (
+    GIB,
+    Company,
+    Finding,
+    Findings,
+    Layout,
+    Memory,
+    Rules,
+    SharedMemory,
+    Skip,
+    check,
+    ok,
+    say,
+)
 from mxpreflight.api.provisional import Needs, Pool
 
 from .limits import SHM_PER_WORKER
 from .memory import ADVISED
-from .pool_sizes import REQUESTED, smaller
+from .pool_sizes import REQUESTED, SMALLER, smaller
 
 rules = Rules("memory.together")
 TOO_LARGE = rules.fail(
@@ -17,7 +30,7 @@ TOO_LARGE = rules.fail(
     "the servers will pin {total:size} together ({shares:list 4}), but {room:size} is available",
     fix={
         "": "Lower {settings:list} until the servers pin {advised:size} or less together",
-        "each": "Set {sizes:list}",
+        "each": SMALLER["all"],
     },
     ground="sum",
 )
@@ -44,7 +57,7 @@ def together(company: Company, memory: Memory, shm: SharedMemory | None) -> Find
     What one server overruns by itself is left to memory.pinned and limits.shm.
     """
     if not company.crowds:
-        raise Skip("no two servers run at once")
+        raise Skip(say("no two servers run at once"))
     pinned = max((_pools(crowd, "memory", "shm") for crowd in company.crowds), key=_total)
     in_shm = max((_pools(crowd, "shm") for crowd in company.crowds), key=_total)
     found = [_overrun(pinned, memory.headroom, in_shm=False)]
@@ -53,8 +66,9 @@ def together(company: Company, memory: Memory, shm: SharedMemory | None) -> Find
     yield from filter(None, found)
     if not any(found):
         if _total(pinned) > memory.headroom:
-            raise Skip("follows from memory.pinned")
-        yield ok(f"the servers' known pools take {size(_total(pinned))} together, of {size(memory.headroom)}")
+            raise Skip(say("follows from memory.pinned"))
+        total, room = _total(pinned), memory.headroom
+        yield ok(say("the servers' known pools take {total:size} together, of {room:size}", total=total, room=room))
 
 
 def _pools(crowd: Sequence[Company.Member], *backings: str) -> Pools:
@@ -78,7 +92,7 @@ def _overrun(pools: Pools, room: float, *, in_shm: bool) -> Finding | None:
     doubts = {server: server.sum_doubt("memory.pinned") for server in pools}
     sure = sum(pool.least_total for server in pools if not doubts[server] for pool in pools[server] if not pool.doubt)
     rounding = total // 20 if in_shm else 0  # down to whole blocks
-    doubt = next(filter(None, doubts.values()), "the servers may take less than that")
+    doubt = next(filter(None, doubts.values()), say("the servers may take less than that"))
     return (SHM_TOO_SMALL if in_shm else TOO_LARGE)(
         subject="/dev/shm" if in_shm else None,
         doubt=None if sure > room + rounding else doubt,
@@ -86,7 +100,7 @@ def _overrun(pools: Pools, room: float, *, in_shm: bool) -> Finding | None:
         room=room,
         advised=ADVISED * room,
         **({} if in_shm else _shared_out(pools, ADVISED * room / total)),
-        shares=[f"{name} {size(amount)}" for name, amount in totals.items()],
+        shares=[say("{name} {total:size}", name=name, total=amount) for name, amount in totals.items()],
         settings=list(dict.fromkeys(pool.setting for each in pools.values() for pool in each)),
         gib=math.ceil(total / GIB) + 16,
     )
@@ -100,7 +114,11 @@ def _shared_out(pools: Pools, part: float) -> dict[str, Any]:
     changes = [each._replace(server=server.position) for server, fix in fixes.items() for each in fix["changes"]]
     return {
         "remedy": "each",
-        "sizes": [f"{each} ({server.name})" for server, fix in fixes.items() for each in fix["sizes"]],
+        "sizes": [
+            say("{size} ({server})", size=each, server=server.name)
+            for server, fix in fixes.items()
+            for each in fix["sizes"]
+        ],
         "changes": changes if all(fix["changes"] for fix in fixes.values()) else [],
     }
 

@@ -14,6 +14,7 @@ from mxpreflight.api import (
     check,
     numbers,
     ok,
+    say,
     skip,
     unknown,
 )
@@ -74,14 +75,14 @@ def libcuda(cuda: Cuda, invocation: Invocation, cards: Cards | None) -> Findings
     elif ours and hosts and ours > hosts and _all_geforce(cards):
         yield GEFORCE(**seen, doubt=doubt)
     else:
-        yield ok(f"libcuda.so.1 is {path}")
+        yield ok(say("libcuda.so.1 is {path}", path=path))
 
 
 def _no_libcuda(invocation: Invocation, doubt: str | None) -> Finding:
     capabilities = invocation.env.known().get("NVIDIA_DRIVER_CAPABILITIES", "")
     if capabilities and not {"compute", "all"} & set(capabilities.split(",")):
         return NO_LIBCUDA(case="withheld", capabilities=capabilities, doubt=doubt)
-    return NO_LIBCUDA(doubt=doubt or "a program may name a folder of its own for it")
+    return NO_LIBCUDA(doubt=doubt or say("a program may name a folder of its own for it"))
 
 
 def _all_geforce(cards: Cards | None) -> bool:
@@ -125,28 +126,35 @@ def driver_against_torch(
     meant for the CPU.
     """
     if not torch.cuda:
-        doubt = cuda.purpose_doubt if invocation.engine else "a launch may be meant for the CPU"
+        doubt = cuda.purpose_doubt if invocation.engine else say("a launch may be meant for the CPU")
         yield NO_CUDA(torch=torch.version, doubt=doubt)
         return
     if not cuda.driver:
-        raise Unknown("neither /proc/driver/nvidia/version nor NVML gives the driver's version")
+        raise Unknown(say("neither /proc/driver/nvidia/version nor NVML gives the driver's version"))
     major = numbers(torch.cuda)[0]
     least = next((str(row["driver"]) for row in tables.rows("cuda_drivers") if row["cuda"] == major), None)
     loaded = cuda.libcuda.release if cuda.libcuda else None
-    built = f"torch {torch.version} (CUDA {torch.cuda})"
     reported = cards.serves[0] if cards and cards.serves else None
+    seen = {
+        "driver": cuda.driver,
+        "built": say("torch {torch} (CUDA {cuda})", torch=torch.version, cuda=torch.cuda),
+        "loaded": loaded,
+        "reported": reported,
+        "path": cuda.libcuda and cuda.libcuda.path,
+    }
     if least and numbers(cuda.driver) >= numbers(least):
-        yield ok(f"driver {cuda.driver} runs {built}")
+        yield ok(say("driver {driver} runs {built}", **seen))
     elif least and loaded and numbers(loaded) >= numbers(least):
-        yield ok(f"driver {cuda.driver} runs {built} through the compatibility library {loaded}")
+        yield ok(say("driver {driver} runs {built} through the compatibility library {loaded}", **seen))
     elif reported and reported >= major:
-        yield ok(f"driver {cuda.driver} reports that it runs CUDA {reported}, which covers {built}")
+        yield ok(say("driver {driver} reports that it runs CUDA {reported}, which covers {built}", **seen))
     elif cuda.libcuda and "compat" in cuda.libcuda.path and not (loaded and least):
-        yield unknown(f"{built} needs a newer driver than {cuda.driver}, and {cuda.libcuda.path} may or may not serve")
+        yield unknown(say("{built} needs a newer driver than {driver}, and {path} may or may not serve", **seen))
     elif least or reported:
         yield _old_driver(torch, least, cuda, invocation)
     else:
-        yield unknown(f"the oldest driver for CUDA {major} is not in the tables, and NVML did not answer")
+        why = say("the oldest driver for CUDA {major} is not in the tables, and NVML did not answer", major=major)
+        yield unknown(why)
 
 
 def _old_driver(torch: CudaTorch, least: str | None, cuda: Cuda, invocation: Invocation) -> Finding:
@@ -154,7 +162,7 @@ def _old_driver(torch: CudaTorch, least: str | None, cuda: Cuda, invocation: Inv
     doubt = cuda.purpose_doubt or cuda.loader_doubt
     enough = [each for each in cuda.compat if least and numbers(each.release or "") >= numbers(least)]
     if enough:
-        doubt = doubt if invocation.engine else "a launch may yet put it there"
+        doubt = doubt if invocation.engine else say("a launch may yet put it there")
         return OLD_DRIVER(**seen, case="compat", remedy="compat", folder=os.path.dirname(enough[0].path), doubt=doubt)
     package = "cuda-compat-" + "-".join(map(str, numbers(torch.cuda or "", 2)))
     case = "" if least else "unlisted"
@@ -177,15 +185,17 @@ def pins(torch: CudaTorch, packages: Packages, invocation: Invocation) -> Findin
     """
     engines = {kind.name: version for kind in invocation.kinds if (version := packages.version(kind.name))}
     if not engines:
-        yield skip("no engine is installed")
+        yield skip(say("no engine is installed"))
     for name, version in engines.items():
         pinned = _torch_pins(packages.requires(name), torch.version, packages.python_version)
+        seen = {"engine": name, "version": version, "torch": torch.version}
         if broken := [pin for pin, met in pinned.items() if not met]:
-            yield BROKEN_PIN(engine=name, version=version, pin=broken[0], torch=torch.version, subject=name)
+            yield BROKEN_PIN(**seen, pin=broken[0], subject=name)
         elif pinned:
-            yield ok(f"{name} {version} asks for {next(iter(pinned))}, and torch is {torch.version}", subject=name)
+            met = say("{engine} {version} asks for {pin}, and torch is {torch}", **seen, pin=next(iter(pinned)))
+            yield ok(met, subject=name)
         else:
-            yield skip(f"{name} {version} pins no torch", subject=name)
+            yield skip(say("{engine} {version} pins no torch", **seen), subject=name)
 
 
 def _torch_pins(requirements: list[str], installed: str, python: str) -> dict[str, bool]:
@@ -202,7 +212,8 @@ def _torch_pins(requirements: list[str], installed: str, python: str) -> dict[st
         release = Version(installed).base_version  # NVIDIA's own builds of 2.9.0 are called 2.9.0a0
         wanted = [each for each in map(Requirement, lines) if not each.marker or each.marker.evaluate(here)]
     except ValueError as error:
-        raise Unknown(f"torch's version or its pin cannot be read: {str(error).splitlines()[0]}") from None
+        why = say("torch's version or its pin cannot be read: {error}", error=str(error).splitlines()[0])
+        raise Unknown(why) from None
     return {
         f"torch{each.specifier}": any(each.specifier.contains(one, prereleases=True) for one in (installed, release))
         for each in wanted
@@ -227,13 +238,16 @@ def card_ids(cuda: Cuda, invocation: Invocation, packages: Packages) -> Findings
     runs_vllm = invocation.engine and invocation.may_import("vllm")
     first = invocation.env.get("CUDA_VISIBLE_DEVICES", "").partition(",")[0] if runs_vllm else ""
     if not first.startswith(("GPU-", "MIG-")):
-        yield skip("the launch does not give vLLM a card's UUID")
+        yield skip(say("the launch does not give vLLM a card's UUID"))
         return
     version = packages.version("vllm")
     overridden = "def device_id_to_physical_device_id" in (packages.text("vllm", "platforms/cuda.py") or "")
     if packages.witnessed("vendors.vllm-cards-by-uuid"):
-        yield ok(f"vLLM {version} looks cards up by UUID")
+        yield ok(say("vLLM {version} looks cards up by UUID", version=version))
     elif packages.witnessed("vendors.vllm-card-ids-are-numbers") and not overridden:
         yield UUID(entry=first, vllm=version, doubt=cuda.purpose_doubt)
     else:
-        yield unknown(f"the source of vLLM {version} does not show whether it takes UUIDs in CUDA_VISIBLE_DEVICES")
+        why = say(
+            "the source of vLLM {version} does not show whether it takes UUIDs in CUDA_VISIBLE_DEVICES", version=version
+        )
+        yield unknown(why)

@@ -14,9 +14,8 @@ from mxpreflight.api import (
     Rules,
     Skip,
     check,
-    listed,
     ok,
-    plural,
+    say,
     size,
     unknown,
 )
@@ -41,9 +40,11 @@ def inventory(cards: Cards) -> Findings:
         yield card_troubles.NONE_ASSIGNED(tool=cards.tool, elsewhere=cards.elsewhere)
     else:
         kinds = [f"{card.name} {size(card.total)}" if card.total else card.name for card in cards.cards]
-        counts = ", ".join(f"{kinds.count(kind)} x {kind}" for kind in dict.fromkeys(kinds))
-        others = f", and {cards.elsewhere} of other containers" if cards.elsewhere else ""
-        yield ok(f"{counts}, driver {cards.driver or 'not shown'}{others}")
+        counts = [f"{kinds.count(kind)} x {kind}" for kind in dict.fromkeys(kinds)]
+        seen = say("{counts:join , }, driver {driver}", counts=counts, driver=cards.driver or say("not shown"))
+        if cards.elsewhere:
+            seen = say("{seen}, and {elsewhere} of other containers", seen=seen, elsewhere=cards.elsewhere)
+        yield ok(seen)
 
 
 device_rules = Rules("gpu.devices")
@@ -66,7 +67,7 @@ NO_DRIVER = device_rules.fail(
 )
 MISSING_NODE = device_rules.fail(
     "missing-node",
-    "{paths:list} is not in this container, so no card can be opened",
+    "{paths:list} {paths:choose is|are} not in this container, so no card can be opened",
     flags=("{flag}",),
     ground="measured",
 )
@@ -84,18 +85,18 @@ def devices(container: Container | None, vendor: Vendor | None, found: Devices |
     and no vendor software gets one warning.
     """
     if container and not container.local:
-        raise Skip("the node that will run it is not seen from here")
+        raise Skip(say("the node that will run it is not seen from here"))
     if vendor is None:
         *titles, last = (each.title for each in Vendor.known().values())
         yield NO_ACCELERATOR(vendors=titles, last_vendor=last)
     elif found is None:
-        yield unknown(f"the {vendor.title} device nodes could not be examined")
+        yield unknown(say("the {vendor} device nodes could not be examined", vendor=vendor.title))
     elif not all(node.present for node in found.nodes):
         yield _missing_nodes(vendor, found)
     elif not all(node.granted for node in found.nodes):
         yield from _refused_nodes(found)
     else:
-        yield ok(f"{listed((node.path for node in found.nodes), 2)} can be opened")
+        yield ok(say("{paths:list 2} can be opened", paths=[node.path for node in found.nodes]))
 
 
 def _missing_nodes(vendor: Vendor, found: Devices) -> Finding:
@@ -142,14 +143,14 @@ def state(
     """
     judged = placement.cards if placement else cards.cards
     if not judged:
-        raise Skip("there is no card to judge")
+        raise Skip(say("there is no card to judge"))
     doubt = _may_go_unused(cards, placement, invocation)
     whole_cards = {(card.index, card.address): card for card in judged}  # a card's slices share its state
     for card in whole_cards.values():
         for finding in _state_of(card, doubt):
             yield _on_other_cards(finding, cards, len(judged), vendor, visible) if card.fault and placement else finding
     if fine := [card for card in judged if not (card.troubles or card.fault or card.caution)]:
-        yield ok(f"{named(fine)} available")
+        yield ok(say("{cards} available", cards=named(fine)))
 
 
 def is_idle(card: Card, vendor: Vendor) -> bool:
@@ -163,14 +164,14 @@ def _on_other_cards(finding: Finding, cards: Cards, count: int, vendor: Vendor, 
         return finding
     variable = ((visible and visible.setting) or vendor.visibility[0]).partition("=")[0]
     change = Change(variable, ",".join(idle[:count]))
-    fix = f"{finding.fix}. Other cards are free: {change.name}={change.value}"
+    fix = say("{fix}. Other cards are free: {change.name}={change.value}", fix=finding.fix, change=change)
     return finding._replace(fix=fix, changes=(change,))
 
 
 def _may_go_unused(cards: Cards, placement: Placement | None, invocation: Invocation) -> str | None:
     if (placement and placement.certain) or all(card.fault for card in cards.cards):
         return None
-    return "the launch may not take this card" if invocation.engine else "a launch may not take this card"
+    return say("the launch may not take this card") if invocation.engine else say("a launch may not take this card")
 
 
 def _state_of(card: Card, doubt: str | None) -> Findings:
@@ -186,8 +187,7 @@ def _state_of(card: Card, doubt: str | None) -> Findings:
 
 def named(cards: Sequence[Card]) -> str:
     """Such as `cards 0, 1`."""
-    numbers = listed((card.index for card in cards), 16)
-    return f"cards {numbers}" if len(cards) > 1 else f"card {numbers}"
+    return say("{cards:choose card|cards} {cards:list 16}", cards=[card.index for card in cards])
 
 
 @check("gpu.visible", after=(*REACHABLE, "gpu.count"))
@@ -204,4 +204,4 @@ def visibility(vendor: Vendor, cards: Cards, visible: Visible) -> Findings:
         numbers = ",".join(map(str, range(len(cards.cards))))
         yield card_troubles.FLAWED(setting=visible.setting, flaw=visible.flaw, variable=variable, numbers=numbers)
     elif visible.setting:
-        yield ok(f"{visible.setting} leaves {plural(len(visible.cards), 'card')}")
+        yield ok(say("{setting} leaves {cards:plural card}", setting=visible.setting, cards=visible.cards))

@@ -16,7 +16,7 @@ from mxpreflight.api import (
     Skip,
     check,
     ok,
-    plural,
+    say,
     skip,
     unknown,
 )
@@ -30,22 +30,19 @@ from .resizing import CHANGING, RESIZED, resized
 _NEEDS = {
     "": "the launch needs {need:plural card} on this node ({product} = {total:plural card})",
     "nodes": "the launch needs {need:plural card} on this node ({product} = {total:plural card} on {nodes} nodes)",
-    "positions": "the launch puts its workers on cards {positions:list}",
+    "positions": "the launch puts its workers on cards {positions:list 16}",
 }
-_FIT = "Make the parallel sizes fit {here:plural card}"
+_ON_THIS_NODE = {"fit": "Make the parallel sizes fit {here:plural card}"} | CHANGING
 _SPREADS = {
-    "nnodes": "spread the launch with `--nnodes {enough_nodes}`",
-    "ray": "spread the launch over a Ray cluster with `--distributed-executor-backend ray`",
+    "nnodes": say("{fix}, or spread the launch with `--nnodes {nodes}`"),
+    "ray": say("{fix}, or spread the launch over a Ray cluster with `--distributed-executor-backend ray`"),
 }
-_HERE = {"fit": _FIT} | CHANGING
-_FIXES = RESIZED | _HERE
-_FIXES |= {f"{name}+{way}": f"{fix}, or {spread}" for name, fix in _HERE.items() for way, spread in _SPREADS.items()}
 
 count_rules = Rules("gpu.count")
 TOO_FEW = count_rules.fail(
     "too-few",
-    {case: needs + ", but there are {here}" for case, needs in _NEEDS.items()},
-    fix=_FIXES | {f"{name}+assign": f"{fix}. Or give the container more cards{{than}}" for name, fix in _FIXES.items()},
+    {case: needs + ", but there {here:choose is|are} {here}" for case, needs in _NEEDS.items()},
+    fix=RESIZED | _ON_THIS_NODE,
     ground="sum",
 )
 TOO_FEW_VISIBLE = count_rules.fail(
@@ -73,7 +70,7 @@ def count(
     if layout.ray:
         yield _under_ray(invocation, layout, have)
     elif need <= have:
-        yield ok(f"{layout.arithmetic}; {need} of {have} taken here")
+        yield ok(say("{arithmetic}; {need} of {have} taken here", arithmetic=layout.arithmetic, need=need, have=have))
     elif need <= len(cards.cards):
         yield _too_few_visible(invocation, layout, vendor, cards, visible)
     else:
@@ -85,10 +82,10 @@ def _need(layout: Layout) -> int:
 
 
 def _under_ray(invocation: Invocation, layout: Layout, have: int) -> Finding:
-    message = f"Ray places {layout.arithmetic}; this node offers {have}"
+    message = say("Ray places {arithmetic}; this node offers {have}", arithmetic=layout.arithmetic, have=have)
     if layout.cards_in_all <= have:
         return ok(message)
-    message += ". `fleet --ray` examines the rest"
+    message = say("{seen}. `fleet --ray` examines the rest", seen=message)
     # Without an address, Ray may well start a cluster of this node alone.
     return skip(message) if "RAY_ADDRESS" in invocation.env else unknown(message)
 
@@ -110,7 +107,7 @@ def _wanted(layout: Layout) -> dict[str, Any]:
 def _too_few_visible(invocation: Invocation, layout: Layout, vendor: Vendor, cards: Cards, visible: Visible) -> Finding:
     doubt = layout.doubt or invocation.doubts.get("environment")
     if not visible.certain:
-        doubt = visible.doubt or "other cards may be visible to the server"
+        doubt = visible.doubt or say("other cards may be visible to the server")
     wanted = _wanted(layout)
     # gpu.visible is skipped as following from this, and the count alone would not show these mistakes.
     if visible.trouble and visible.trouble.code not in ("no-such-card", "all-hidden"):
@@ -131,19 +128,27 @@ def _too_few_visible(invocation: Invocation, layout: Layout, vendor: Vendor, car
 
 
 def _too_few(layout: Layout, cards: Cards, container: Container | None) -> Finding:
-    here, total = len(cards.cards), layout.cards_in_all
-    even = (nodes for nodes in range(max(2, math.ceil(total / here)), min(total, 4096) + 1) if total % nodes == 0)
-    enough_nodes = next(even, None) if total > here else None
-    fix: dict[str, Any] = {"remedy": "fit", "enough_nodes": enough_nodes} | resized(layout)
-    if fix["remedy"] in _HERE and layout.spreads_by and enough_nodes:
-        fix["remedy"] += f"+{layout.spreads_by}"
-    if cards.elsewhere:
-        fix["remedy"] += "+assign"
+    here = len(cards.cards)
+    values: dict[str, Any] = {"remedy": "fit"} | resized(layout)
     doubt = layout.doubt
     if any(card.sliced for card in cards.cards):
-        doubt = "the runtime may count sliced cards otherwise than the vendor's tool does"
-    than = f" than it gets from `{container.cards.setting}`" if container and container.cards else ""
-    return TOO_FEW(**_wanted(layout), **fix, here=here, than=than, doubt=doubt)
+        doubt = say("the runtime may count sliced cards otherwise than the vendor's tool does")
+    finding = TOO_FEW(**_wanted(layout), **values, here=here, doubt=doubt)
+    fix = finding.fix
+    if values["remedy"] in _ON_THIS_NODE and layout.spreads_by and (nodes := _enough_nodes(layout.cards_in_all, here)):
+        fix = say(_SPREADS[layout.spreads_by], fix=fix, nodes=nodes)
+    if cards.elsewhere and container and container.cards:
+        setting = container.cards.setting
+        fix = say("{fix}. Or give the container more cards than it gets from `{setting}`", fix=fix, setting=setting)
+    elif cards.elsewhere:
+        fix = say("{fix}. Or give the container more cards", fix=fix)
+    return finding._replace(fix=fix)
+
+
+def _enough_nodes(total: int, here: int) -> int | None:
+    """The fewest nodes like this one that share the cards evenly. None where one node would do."""
+    even = (nodes for nodes in range(math.ceil(total / here), min(total, 4096) + 1) if total % nodes == 0)
+    return next(even, None) if total > here else None
 
 
 _REQUIRED = "--require gpus={required}, but the usable cards number {usable}"
@@ -166,17 +171,17 @@ def required(
 ) -> Findings:
     """As many cards are visible and available as `--require gpus=N` asks for."""
     if not request.gpus:
-        raise Skip("no number of cards is required")
+        raise Skip(say("no number of cards is required"))
     unlisted = vendor and cards is None and found and all(node.present for node in found.nodes)
     unlisted = unlisted or (container is not None and not container.local)
     choice_unknown = visible is None and cards and sum(not card.fault for card in cards.cards) >= request.gpus
     if unlisted or choice_unknown:
-        yield unknown(f"the cards could not be counted against --require gpus={request.gpus}")
+        yield unknown(say("the cards could not be counted against --require gpus={gpus}", gpus=request.gpus))
         return
     counted = visible or cards
     usable = sum(not card.fault for card in counted.cards) if counted else 0
     if usable >= request.gpus:
-        yield ok(f"{plural(usable, 'card')} usable, {request.gpus} required")
+        yield ok(say("{usable:plural card} usable, {gpus} required", usable=usable, gpus=request.gpus))
         return
     setting = visible.setting if visible else None
     enough_here = cards and sum(not card.fault for card in cards.cards) >= request.gpus

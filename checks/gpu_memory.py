@@ -17,9 +17,8 @@ from mxpreflight.api import (
     Rules,
     Skip,
     check,
-    listed,
     ok,
-    size,
+    say,
 )
 from mxpreflight.api.provisional import Budget, Vendor
 
@@ -31,6 +30,8 @@ LEFTOVER = 256 * MIB  # a process that holds more than this on some card is stil
 RAY_WORKER = "ray::rayworker"
 
 _CARDS = "{cards:choose card|cards} {cards:list 16}"
+_SHORTAGE = ", but " + _CARDS + " {cards:choose has|have} {free:size}"
+_SHORTAGES = {"": _SHORTAGE, "held": _SHORTAGE + ", held by {holders:list}"}
 _CLEARING = {
     "stop": "stop those processes (the pids may be the host's)",
     "find": "find what holds the memory with the vendor's tool on the host",
@@ -43,8 +44,7 @@ _CLEAR = RESIZED | {
 
 
 def _shortage(need: str) -> dict[str, str]:
-    message = need + ", but " + _CARDS + " {cards:choose has|have} {free:size}"
-    return {"": message, "held": message + ", held by {holders:list}"}
+    return {case: need + shortage for case, shortage in _SHORTAGES.items()}
 
 
 rules = Rules("gpu.memory")
@@ -92,12 +92,13 @@ def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout,
                 yield with_inspect(finding, () if told else serving, invocation)
                 told.add(finding.subject)
     if not told:
-        yield ok(f"{size(min(map(_free, placement.cards)))} free on the fullest card")
+        yield ok(say("{free:size} free on the fullest card", free=min(map(_free, placement.cards))))
 
 
 def _share_out_of_range(budget: Budget) -> Findings:
     rule = budget.rule
-    doubt = f"{rule.capped_by} may keep the cache small enough" if rule.capped_by and rule.fraction > 1 else None
+    may_be_capped = rule.capped_by and rule.fraction > 1
+    doubt = say("{flag} may keep the cache small enough", flag=rule.capped_by) if may_be_capped else None
     meant = rule.fraction / 100 if 10 <= rule.fraction <= 95 else 0.9  # it may be a percentage
     changes = [Change(rule.flag, f"{meant:g}")]
     yield OUT_OF_RANGE(flag=rule.flag, share=rule.fraction, meant=meant, changes=changes, doubt=doubt)
@@ -122,9 +123,9 @@ def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout
             values |= resized(layout) or {"remedy": "lower", "changes": [Change(rule.flag, f"{fits:.2f}")]}
         doubt = placement.doubt or rule.busy_doubt
         if not rule.certain:
-            doubt = doubt or "the share is an estimate"
+            doubt = doubt or say("the share is an estimate")
         if all(_free(card) > share(card, vendor.idle_use(card)) for card in cards):
-            doubt = doubt or "the runtime's total may be that much below the tool's"
+            doubt = doubt or say("the runtime's total may be that much below the tool's")
         need = max(share(card, vendor.hidden_memory) for card in cards)
         yield SHARE_NOT_FREE(**values, flag=rule.flag, share=rule.fraction, need=need, fits=fits, doubt=doubt)
 
@@ -148,12 +149,12 @@ def _weights_crowded_out(budget: Budget, placement: Placement, vendor: Vendor, l
     need = budget.rule.free_for(budget.weights, budget.total)
     doubt = placement.doubt
     if budget.least_weights <= budget.most:
-        doubt = doubt or "the share or the weights are an estimate"
+        doubt = doubt or say("the share or the weights are an estimate")
     fullest = min(map(_free, placement.cards))
     short = [card for card in placement.cards if _free(card) < need or _free(card) == fullest]
     for cards in _by_subject(short, placement.cards):
         only_estimated = min(map(_free, cards)) > max(fullest, budget.least_weights)
-        own_doubt = "the weights may just fit there" if only_estimated else None
+        own_doubt = say("the weights may just fit there") if only_estimated else None
         yield WEIGHTS_NOT_FREE(**_held(cards, layout), weights=budget.weights, need=need, doubt=doubt or own_doubt)
 
 
@@ -181,7 +182,7 @@ def _by_subject(affected: Sequence[Card], judged: Sequence[Card]) -> Iterator[Se
 def _holders(cards: Sequence[Card]) -> list[str]:
     largest_first = (process for card in cards for process in sorted(card.processes, key=lambda each: -each.memory))
     by_pid = {process.pid: process for process in largest_first}
-    return [f"{process.name} (pid {pid}, {size(process.memory)})" for pid, process in by_pid.items()]
+    return [say("{it.name} (pid {it.pid}, {it.memory:size})", it=process) for process in by_pid.values()]
 
 
 def _about(cards: Sequence[Card]) -> dict[str, Any]:
@@ -231,7 +232,7 @@ def processes(
     """
     judged = [card for card in (placement.cards if placement else cards.cards) if not card.sliced]
     if not judged:
-        raise Skip("there is no whole card to judge")
+        raise Skip(say("there is no whole card to judge"))
     busy = [card for card in judged if card.processes]
     found: list[Finding] = []
     if "processes" not in invocation.doubts:
@@ -240,7 +241,12 @@ def processes(
         if placement and layout:
             others = [card for card in busy if card.index not in {each.index for each in left}]
             found += _not_shareable(invocation, vendor, others, judged, layout)
-    yield from found or [ok(f"in use by {listed(_holders(busy))}" if busy else "no process is listed on the cards")]
+    if found:
+        yield from found
+    elif busy:
+        yield ok(say("in use by {holders:list}", holders=_holders(busy)))
+    else:
+        yield ok(say("no process is listed on the cards"))
 
 
 def _with_leftovers(invocation: Invocation, cards: Cards, busy: Sequence[Card]) -> list[Card]:

@@ -15,9 +15,8 @@ from mxpreflight.api import (
     Skip,
     Trouble,
     check,
-    listed,
     ok,
-    plural,
+    say,
     skip,
 )
 from mxpreflight.api.provisional import Vendor, Visible
@@ -30,9 +29,9 @@ _MEANWHILE = ". Until then, choose other cards"
 
 def require_probes(request: Request, host: Host) -> None:
     if host.is_described:
-        raise Skip("a container is probed only from inside, as --deep does")
+        raise Skip(say("a container is probed only from inside, as --deep does"))
     if request.depth == "read":
-        raise Skip("probes are off")
+        raise Skip(say("probes are off"))
 
 
 def judged(cards: Cards, placement: Placement | None) -> list[Card]:
@@ -87,13 +86,14 @@ def health(
     found = vendor.health(host, invocation.env)
     read = [card for card in judged(cards, placement) if card.address in found and found[card.address].examined]
     if not read:
-        raise Skip("the vendor's library says nothing of these cards' health")
+        raise Skip(say("the vendor's library says nothing of these cards' health"))
     troubles = [(card, trouble) for card in read for trouble in found[card.address].troubles]
     yield from once_each(health_rules, troubles)
     if fine := [card for card in read if not found[card.address].troubles]:
         first, *others = (found[card.address].examined for card in fine)
         examined = [name for name in first if all(name in other for other in others)]
-        yield ok(f"{named(fine)}: no fault among the readings of {listed(examined) or 'each card'}")
+        readings = examined or [say("each card")]
+        yield ok(say("{cards}: no fault among the readings of {readings:list}", cards=named(fine), readings=readings))
 
 
 link_rules = Rules("gpu.links")
@@ -127,16 +127,16 @@ def links(
     require_probes(request, host)
     chosen = judged(cards, placement)
     if len(chosen) < 2:
-        raise Skip("one card needs no link")
+        raise Skip(say("one card needs no link"))
     found = vendor.health(host, invocation.env)
     read = [(card, found[card.address]) for card in chosen if card.address in found]
     troubles = [(card, state.link_trouble) for card, state in read if state.link_trouble]
     yield from once_each(link_rules, troubles)
     if fine := [(card, state) for card, state in read if state.links and not state.link_trouble]:
-        ports = plural(sum(state.links for _, state in fine), "link port")
-        yield ok(f"{named([card for card, _ in fine])}: {ports} in use, each at its whole width")
+        linked, ports = named([card for card, _ in fine]), sum(state.links for _, state in fine)
+        yield ok(say("{cards}: {ports:plural link port} in use, each at its whole width", cards=linked, ports=ports))
     elif not troubles:
-        yield skip("the vendor's library shows no link on these cards")
+        yield skip(say("the vendor's library shows no link on these cards"))
 
 
 ACROSS_GROUPS = Rules("gpu.topology").warn(
@@ -165,17 +165,20 @@ def topology(
     """
     require_probes(request, host)
     if min(layout.tp, len(placement.cards)) < 2:
-        raise Skip("no tensor-parallel group has two cards here")
+        raise Skip(say("no tensor-parallel group has two cards here"))
     if placement.doubt:
         raise Skip(placement.doubt)
     found = vendor.health(host, invocation.env)
     peers = {address: state.peers for address, state in found.items() if state.peers}
     if not any(card.address in peers for card in placement.cards):
-        raise Skip("the vendor's library shows no link between these cards")
+        raise Skip(say("the vendor's library shows no link between these cards"))
     teams = _cut(placement.cards, layout.tp)
     split = next((team for team in teams if len(_groups(team, peers)) > 1), None)
     if not split:
-        yield ok(f"each tensor-parallel group on {named(placement.cards)} is within one group of linked cards")
+        seen = say(
+            "each tensor-parallel group on {cards} is within one group of linked cards", cards=named(placement.cards)
+        )
+        yield ok(seen)
         return
     ailing = {address for address, state in found.items() if state.troubles or state.link_trouble}
     free = [card for card in cards.cards if card in placement.cards or is_idle(card, vendor)]
@@ -183,7 +186,13 @@ def topology(
     whole = [team for group in _groups(usable, peers) for team in _cut(group, layout.tp) if len(team) == layout.tp]
     groups = len(_groups(split, peers))
     if len(whole) < len(teams) or layout.positions != tuple(range(layout.workers)):
-        yield ok(f"{named(split)} span {groups} groups of linked cards, and no better choice was found")
+        yield ok(
+            say(
+                "{cards} span {groups} groups of linked cards, and no better choice was found",
+                cards=named(split),
+                groups=groups,
+            )
+        )
         return
     better = ",".join(str(cards.cards.index(card)) for team in whole[: len(teams)] for card in team)
     variable = (visible.setting or vendor.visibility[0]).partition("=")[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mxpreflight.api import Card, Cards, Finding, Findings, Placement, Rules, check, listed, ok, plural, unknown
+from mxpreflight.api import Card, Cards, Finding, Findings, Placement, Rules, check, ok, say, unknown
 from mxpreflight.api.provisional import KernelFault, KernelLog
 
 RECENT_SECONDS = 6 * 3600
@@ -42,10 +42,13 @@ def faults(log: KernelLog, placement: Placement | None, cards: Cards | None) -> 
     for (_, subject), group in pressing.items():
         finding = _described(group)
         if listing_failed:
-            finding = unknown(f"{finding.message}; cannot tell whether this launch uses that card")
+            finding = unknown(say("{message}; cannot tell whether this launch uses that card", message=finding.message))
         yield finding._replace(subject=subject, details=(group[-1].line,))
     if not log.whole:
-        yield unknown(f"the kernel log is too long: its end was not reached after {plural(log.records, 'record')}")
+        why = say(
+            "the kernel log is too long: its end was not reached after {records:plural record}", records=log.records
+        )
+        yield unknown(why)
     elif not pressing:
         yield _quiet(log, relevant, others=[] if listing_failed else _others(log, used))
 
@@ -94,6 +97,6 @@ def _quiet(log: KernelLog, relevant: list[KernelFault], others: list[str]) -> Fi
     newest_first = dict.fromkeys(fault.id for fault in reversed(relevant))
     notes = [_described([fault for fault in relevant if fault.id == id]).message for id in newest_first]
     if others:
-        notes.append(f"faults of devices not used here ({listed(others)})")
-    seen = f"no recent card fault in {plural(log.records, 'kernel log record')}"
-    return ok(f"{seen}; also seen: {'; '.join(notes[:3])}" if notes else seen)
+        notes.append(say("faults of devices not used here ({addresses:list})", addresses=others))
+    seen = say("no recent card fault in {records:plural kernel log record}", records=log.records)
+    return ok(say("{seen}; also seen: {notes:join ; }", seen=seen, notes=notes[:3]) if notes else seen)

@@ -17,7 +17,7 @@ from mxpreflight.api import (
     check,
     fact,
     ok,
-    size,
+    say,
     skip,
 )
 from mxpreflight.api.provisional import Needs, Tasks, Vendor
@@ -30,8 +30,8 @@ LEAST_MEMLOCK = 64 * GIB  # with no launch to go by
 UNLIMITED = float("inf")
 
 MEMLOCK_IS = {
-    "": "memlock is {soft:size}",
-    "hard": "memlock is {soft:size} (hard limit {hard:size})",
+    "": say("memlock is {soft:size}"),
+    "hard": say("memlock is {soft:size} (hard limit {hard:size})"),
     "assumed": "memlock is left to the runtime, whose default is usually {soft:size}",
     "namespace": "memlock is {soft:size}, and CAP_IPC_LOCK does not lift it in a user namespace",
 }
@@ -116,7 +116,7 @@ def load(invocation: Invocation, request: Request, layout: Layout | None, vendor
 
 
 def _count(value: float) -> str:
-    return "unlimited" if value == UNLIMITED else str(int(value))
+    return say("unlimited") if value == UNLIMITED else str(int(value))
 
 
 @check("limits.memlock", after=("rdma.memlock",))
@@ -127,26 +127,28 @@ def memlock(limits: Limits, needs: Needs, load: Load) -> Findings:
     Whether it binds a GPU runtime's pinning is not known, so there it warns.
     """
     soft, hard = limits.memlock
-    seen = f"memlock is {size(soft)}" + (f" (hard limit {size(hard)})" if hard != soft else "")
+    seen = say(MEMLOCK_IS["" if hard == soft else "hard"], soft=soft, hard=hard)
     if "memlock" in limits.assumed:
-        seen = "memlock is left to the runtime"
+        seen = say("memlock is left to the runtime")
     if limits.lockable == UNLIMITED:
-        yield ok(seen if soft == UNLIMITED else "memlock is lifted by CAP_IPC_LOCK")
+        yield ok(seen if soft == UNLIMITED else say("memlock is lifted by CAP_IPC_LOCK"))
         return
     largest = max(needs.pools, key=lambda pool: pool.each, default=None)
     values = {"case": _memlock_case(limits), "remedy": "soft" if hard == UNLIMITED else "", "soft": soft, "hard": hard}
     if largest and largest.each > soft:
         yield BELOW_A_POOL(title=largest.title, each=largest.each, **values)
     elif not load.workers:
-        yield skip(f"{seen}; there is no accelerator to judge it for")
+        yield skip(say("{seen}; there is no accelerator to judge it for", seen=seen))
     elif not needs.launched and not largest and "memlock" in limits.assumed:
         yield skip(seen)
     elif not needs.launched and not largest and soft < LEAST_MEMLOCK:
         yield MEMLOCK_LOW(**values)
     elif not needs.pools_known:
-        yield skip(f"{seen}; the pools were not all examined, for the reason under launch.settings")
+        yield skip(say("{seen}; the pools were not all examined, for the reason under launch.settings", seen=seen))
+    elif largest:
+        yield ok(say("{seen}, and no pool is larger", seen=seen))
     else:
-        yield ok(f"{seen}, and {'no pool is larger' if largest else 'no pinned pool is asked for'}")
+        yield ok(say("{seen}, and no pinned pool is asked for", seen=seen))
 
 
 def _memlock_case(limits: Limits) -> str:
@@ -173,15 +175,15 @@ def shared_memory(shm: SharedMemory, load: Load, layout: Layout | None, invocati
             case=load.case, remedy=remedy, free=shm.free, total=shm.total, need=need, workers=load.workers, gib=gib
         )
     else:
-        yield load.enough(f"/dev/shm has {size(shm.free)} free")
+        yield load.enough(say("/dev/shm has {free:size} free", free=shm.free))
 
 
 def _may_do_without_shm(layout: Layout | None, invocation: Invocation) -> str | None:
     """The engines make a queue there for the ranks of a tensor-parallel group that share a node."""
     if layout is None:
-        return "the launch's workers are not known"
+        return say("the launch's workers are not known")
     if layout.tp == 1 or layout.workers < 2:
-        return "the launch may have no tensor-parallel workers that share this node"
+        return say("the launch may have no tensor-parallel workers that share this node")
     return invocation.doubts.get("arguments")
 
 
@@ -192,14 +194,16 @@ def open_files(limits: Limits, load: Load, invocation: Invocation) -> Findings:
     vLLM and SGLang raise the soft limit to 65535 where the hard limit allows that, and otherwise leave it.
     """
     if "nofile" in limits.assumed:
-        raise Skip("the limit on open files is left to the runtime")
+        raise Skip(say("the limit on open files is left to the runtime"))
     soft, hard = limits.open_files
     effective = max([soft, *(kind.open_files for kind in invocation.kinds if kind.open_files <= hard)])
     if load.workers > 1 and effective < LEAST_FILES:
         yield FILES_LOW(case=load.case, soft=int(soft), workers=load.workers)
+    elif effective > soft:
+        counts = {"soft": _count(soft), "raised": _count(effective)}
+        yield load.enough(say("open files: {soft}, which the engine raises to {raised}", **counts))
     else:
-        raised = f", which the engine raises to {_count(effective)}" if effective > soft else ""
-        yield load.enough(f"open files: {_count(soft)}{raised}")
+        yield load.enough(say("open files: {soft}", soft=_count(soft)))
 
 
 @check("limits.pids")
@@ -208,4 +212,4 @@ def tasks(tasks: Tasks, load: Load) -> Findings:
     if load.workers and tasks.limit - tasks.used < TASKS_PER_WORKER * load.workers:
         yield PIDS_LOW(case=load.case, limit=int(tasks.limit), used=tasks.used, workers=load.workers)
     else:
-        yield load.enough(f"pids: {_count(tasks.limit)}")
+        yield load.enough(say("pids: {limit}", limit=_count(tasks.limit)))

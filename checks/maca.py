@@ -13,9 +13,9 @@ from mxpreflight.api import (
     Skip,
     Unknown,
     check,
-    listed,
     numbers,
     ok,
+    say,
     unknown,
 )
 from mxpreflight.api.provisional import Maca, MacaStack, Tables
@@ -67,15 +67,17 @@ def sdk(maca: Maca, invocation: Invocation) -> Findings:
     elif not maca.present:
         yield NO_FOLDER(path=maca.path, remedy=remedy, doubt=_path_doubt(maca, invocation))
     elif not maca.version:
-        yield unknown(f"{maca.path}/Version.txt is missing, or does not start with `Version:`")
+        yield unknown(say("{path}/Version.txt is missing, or does not start with `Version:`", path=maca.path))
     else:
         yield ok(f"MACA {maca.version}")
 
 
 def _path_doubt(maca: Maca, invocation: Invocation) -> str | None:
     if not invocation.engine:
-        return "a launch may yet set it"
-    return None if maca.triton_needs_it else "the installed Triton's source does not show that it needs the variable"
+        return say("a launch may yet set it")
+    if not maca.triton_needs_it:
+        return say("the installed Triton's source does not show that it needs the variable")
+    return None
 
 
 OLD_DRIVER = Rules("versions.driver").warn(
@@ -92,10 +94,10 @@ def driver(maca: Maca, tables: Tables, cards: Cards) -> Findings:
     MetaX publishes no rule that ties the two, so this never fails.
     """
     if not cards.cards or not maca.version:
-        raise Skip("the driver or the SDK was not seen")
+        raise Skip(say("the driver or the SDK was not seen"))
     installed = numbers(cards.driver or "")
     if not installed:
-        raise Unknown(f"{cards.tool} does not show the kernel driver's version")
+        raise Unknown(say("{tool} does not show the kernel driver's version", tool=cards.tool))
     served = [(numbers(row["maca"], 2), numbers(row["driver"])) for row in tables.rows("metax_drivers")]
     series = maca.series[:2]
     enough = _oldest_driver(served, series) if series else None
@@ -103,11 +105,14 @@ def driver(maca: Maca, tables: Tables, cards: Cards) -> Findings:
     earlier = [each for each, _ in served if each <= series]
     least = _oldest_driver(served, max(earlier)) if earlier else None
     if enough and installed >= enough:
-        yield ok(f"driver {cards.driver} suits MACA {maca.version}")
+        yield ok(say("driver {driver} suits MACA {maca}", driver=cards.driver, maca=maca.version))
     elif enough and least and installed < least:
         yield OLD_DRIVER(driver=cards.driver, maca=maca.version, enough=_dotted(enough))
     else:
-        raise Unknown(f"no driver is on record for MACA {maca.version}; this host has {cards.driver}")
+        why = say(
+            "no driver is on record for MACA {maca}; this host has {driver}", maca=maca.version, driver=cards.driver
+        )
+        raise Unknown(why)
 
 
 def _oldest_driver(
@@ -137,13 +142,16 @@ def vendor_torch(stack: MacaStack, packages: Packages) -> Findings:
     """
     torch, triton = stack.builds.get("torch"), stack.builds.get("triton")
     if not torch:
-        raise Unknown(f"torch is not installed for {packages.python}; name the server's interpreter with --python")
+        why = say(
+            "torch is not installed for {python}; name the server's interpreter with --python", python=packages.python
+        )
+        raise Unknown(why)
     if _is_tagged(torch.version):
-        yield ok(f"torch {torch.version}", subject="torch")
+        yield ok(f"torch {torch.version}", subject="torch")  # verbatim
     else:
         yield PUBLIC_TORCH(version=torch.version, subject="torch", doubt=_torch_doubt(stack, torch.version))
     if triton and _is_tagged(triton.version):
-        yield ok(f"triton {triton.version}", subject="triton")
+        yield ok(f"triton {triton.version}", subject="triton")  # verbatim
     elif triton:
         yield PUBLIC_TRITON(version=triton.version, subject="triton")
 
@@ -154,9 +162,9 @@ def _is_tagged(version: str) -> bool:
 
 def _torch_doubt(stack: MacaStack, version: str) -> str | None:
     if stack.torch_names_maca:
-        return "torch/version.py names MACA"
+        return say("torch/version.py names MACA")
     if any(word in version for word in ("git", "a0", "dev")):
-        return "a build from source may be for MACA"
+        return say("a build from source may be for MACA")
     return stack.purpose_doubt
 
 
@@ -185,14 +193,19 @@ def builds(maca: Maca | None, stack: MacaStack) -> Findings:
     for_maca = {name: build.maca for name, build in stack.builds.items() if build.maca and series}
     for_torch = {name: build.torch for name, build in stack.builds.items() if build.torch and torch}
     other_maca = [f"{name} (MACA {_dotted(built)})" for name, built in for_maca.items() if built[:2] != series]
-    other_torch = [f"{name} (torch {_dotted(built)})" for name, built in for_torch.items() if built != torch]
+    other_torch = [
+        f"{name} (torch {_dotted(built)})" for name, built in for_torch.items() if built != torch
+    ]  # verbatim
     if maca and other_maca:
         yield OTHER_MACA(maca=maca.version, packages=other_maca, subject="maca")
     if other_torch:
         yield OTHER_TORCH(torch=_dotted(torch), packages=other_torch, subject="torch")
     if (for_maca or for_torch) and not (other_maca or other_torch):
-        against = "the SDK and torch" if series else "torch"
-        yield ok(f"the build tags of {listed(for_maca | for_torch)} agree with {against}")
+        tagged = list(for_maca | for_torch)
+        if series:
+            yield ok(say("the build tags of {packages:list} agree with the SDK and torch", packages=tagged))
+        else:
+            yield ok(say("the build tags of {packages:list} agree with torch", packages=tagged))
 
 
 engine_rules = Rules("versions.engine")
@@ -217,11 +230,11 @@ def plugin(stack: MacaStack, packages: Packages, tables: Tables, invocation: Inv
     """
     vllm, build = packages.version("vllm"), stack.builds.get("vllm-metax")
     if not vllm or not invocation.may_import("vllm"):
-        raise Skip("vLLM is not used")
+        raise Skip(say("vLLM is not used"))
     if not build:
         # The earliest images had a patched vLLM, and other plugins exist.
         if "maca" in vllm or any(name.startswith("vllm-plugin") for name in packages.names):
-            raise Unknown(f"vLLM {vllm} runs on MetaX without vllm_metax, and no table covers that")
+            raise Unknown(say("vLLM {vllm} runs on MetaX without vllm_metax, and no table covers that", vllm=vllm))
         yield NO_PLUGIN(vllm=vllm)
         return
     target = _dotted(numbers(build.version))
@@ -229,9 +242,9 @@ def plugin(stack: MacaStack, packages: Packages, tables: Tables, invocation: Inv
     from_source = "dev" in vllm or "dev" in build.version.partition("+")[0]
     depth = 2 if from_source else 3
     if numbers(vllm, depth) == numbers(target, depth):
-        yield ok(f"vLLM {vllm} with vllm_metax {target}")
+        yield ok(say("vLLM {vllm} with vllm_metax {target}", vllm=vllm, target=target))
     elif from_source:
-        yield OTHER_RELEASE(vllm=vllm, plugin=target, doubt="a build from source may misstate its release")
+        yield OTHER_RELEASE(vllm=vllm, plugin=target, doubt=say("a build from source may misstate its release"))
     else:
         doubt = _may_load(vllm, target, tables) or _may_go_unused(packages, invocation) or stack.purpose_doubt
         yield OTHER_RELEASE(vllm=vllm, plugin=target, doubt=doubt)
@@ -242,13 +255,13 @@ def _may_load(vllm: str, target: str, tables: Tables) -> str | None:
     read = [numbers(each) for row in _published(tables, "vllm-metax", target) for each in row.get("imports_from", ())]
     neighbours = ours[:1] == theirs[:1] and abs(ours[-1] - theirs[-1]) <= 1
     if ours in read or (neighbours and not read):
-        return "a plugin may load under a release this near to its own"
+        return say("a plugin may load under a release this near to its own")
     return None
 
 
 def _may_go_unused(packages: Packages, invocation: Invocation) -> str | None:
     installed = [kind for kind in invocation.kinds if packages.version(kind.name)]
-    return "a launch may take another engine" if len(installed) > 1 else None
+    return say("a launch may take another engine") if len(installed) > 1 else None
 
 
 UNPUBLISHED = Rules("versions.matrix").warn(
@@ -275,12 +288,13 @@ def matrix(maca: Maca | None, stack: MacaStack, packages: Packages, tables: Tabl
         release = _dotted(numbers(version))
         rows = _published(tables, name, version)
         if not rows:
-            yield unknown(f"{name} {release} is not in the table of MetaX's releases", subject=name)
+            why = say("{name} {release} is not in the table of MetaX's releases", name=name, release=release)
+            yield unknown(why, subject=name)
         elif differences := min((dict(_differences(found, row)) for row in rows), key=len):
             published, installed = list(differences), list(differences.values())
             yield UNPUBLISHED(package=name, version=release, published=published, installed=installed, subject=name)
         else:
-            yield ok(f"{name} {release} is in a published set", subject=name)
+            yield ok(say("{name} {release} is in a published set", name=name, release=release), subject=name)
 
 
 def _differences(found: Mapping[str, str], row: Row) -> Iterator[tuple[str, str]]:
@@ -317,26 +331,26 @@ def mcoplib(maca: Maca, stack: MacaStack, invocation: Invocation) -> Findings:
     Importing mcoplib exits with status 1 on an older SDK, and also when Version.txt is missing.
     """
     if not (minimum := stack.mcoplib.get("Min_Compatibility_Maca_Version")):
-        raise Skip("no installed mcoplib states a minimum")
+        raise Skip(say("no installed mcoplib states a minimum"))
     doubt = _may_do_without_mcoplib(invocation) or stack.purpose_doubt
     is_dated = numbers(minimum) >= (1000,)
     if not maca.has_version_file:
         if not maca.present:
-            raise Skip("follows from versions.maca")
+            raise Skip(say("follows from versions.maca"))
         yield NO_VERSION_FILE(minimum=minimum, path=maca.path, doubt=doubt)
     elif not maca.version:
-        raise Skip("the SDK's version was not read; see versions.maca")
+        raise Skip(say("the SDK's version was not read; see versions.maca"))
     elif maca.series and not is_dated and (*maca.series, 0)[:3] < numbers(minimum):
         yield OLD_SDK(minimum=minimum, maca=maca.version, doubt=doubt)
     else:
-        yield ok(f"MACA {maca.version} meets mcoplib's minimum of {minimum}")
+        yield ok(say("MACA {maca} meets mcoplib's minimum of {minimum}", maca=maca.version, minimum=minimum))
 
 
 def _may_do_without_mcoplib(invocation: Invocation) -> str | None:
     if not any(map(invocation.may_import, ENGINE_OF_PACKAGE.values())):
-        return "this engine may not import mcoplib"
+        return say("this engine may not import mcoplib")
     if "USE_PRECOMPILED_KERNEL" in invocation.env and invocation.env.known().get("USE_PRECOMPILED_KERNEL") != "1":
-        return "under USE_PRECOMPILED_KERNEL=0, vllm_metax loads kernels of its own"
+        return say("under USE_PRECOMPILED_KERNEL=0, vllm_metax loads kernels of its own")
     return None
 
 
@@ -355,8 +369,8 @@ def kernels(stack: MacaStack, packages: Packages, invocation: Invocation) -> Fin
     both will load cannot be seen beforehand, so this warns.
     """
     if "mcoplib" not in stack.builds or not packages.module("vllm") or not invocation.may_import("vllm"):
-        raise Skip("vLLM and mcoplib are not both used")
+        raise Skip(say("vLLM and mcoplib are not both used"))
     if own := [name for name in ("vllm._C", "vllm._C_stable_libtorch", "vllm._moe_C") if packages.module(name)]:
         yield OWN_KERNELS(modules=own)
     else:
-        yield ok("only mcoplib brings kernels")
+        yield ok(say("only mcoplib brings kernels"))

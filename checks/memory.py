@@ -17,7 +17,7 @@ from mxpreflight.api import (
     Skip,
     check,
     ok,
-    size,
+    say,
     unknown,
 )
 from mxpreflight.api.provisional import LockSample, Needs, Pool, Vendor
@@ -28,23 +28,24 @@ PER_PROCESS = GIB  # a process that has imported torch and a runtime takes at le
 CLOSE = 0.95  # of the headroom
 ADVISED = 0.9
 WORTH_KEEPING = 0.25  # a pool is not cut to less than this part of it to spare /dev/shm
+HUGE_PAGES = "huge pages"  # verbatim: a subject
 
 BOUNDS = {
-    "host": "{headroom:size} is available",
-    "limit": "the container's limit of {limit:size} leaves {headroom:size}",
+    "host": say("{headroom:size} is available"),
+    "limit": say("the container's limit of {limit:size} leaves {headroom:size}"),
 }
 CLAIMS = {
-    "requested": "--pinned asks for {total:size}",
-    "one": "{title} will pin {total:size}",
-    "each": "{title} will pin {total:size} ({each:size} in each of {processes} workers)",
+    "requested": say("--pinned asks for {total:size}"),
+    "one": say("{title} will pin {total:size}"),
+    "each": say("{title} will pin {total:size} ({each:size} in each of {processes} workers)"),
     "several": "the pools will pin {total:size} in all ({shares:list})",
-    "one estimated": "{title} may pin about {total:size}",
-    "each estimated": "{title} may pin about {total:size} ({each:size} in each of {processes} workers)",
-    "several estimated": "the pools may pin about {total:size} in all ({shares:list})",
+    "one-estimated": say("{title} may pin about {total:size}"),
+    "each-estimated": say("{title} may pin about {total:size} ({each:size} in each of {processes} workers)"),
+    "several-estimated": "the pools may pin about {total:size} in all ({shares:list})",
 }
 # The `docker run` flag alone mends --pinned, so that remedy has no words.
 FIXES = {**SMALLER, "flag": ""} | {
-    f"{remedy} or limit": f"{SMALLER[remedy]}, or raise the container's memory limit"
+    f"{remedy}+limit": f"{SMALLER[remedy]}, or raise the container's memory limit"
     for remedy in SMALLER
     if remedy not in ("plan", "free")
 }
@@ -123,7 +124,13 @@ def limit(memory: Memory, layout: Layout | None) -> Findings:
     """
     need = PER_PROCESS * (layout.workers + 2) if layout else 0
     if memory.unread:
-        yield unknown(f"{size(memory.available)} is available, but the container's limit is not known: {memory.unread}")
+        yield unknown(
+            say(
+                "{available:size} is available, but the container's limit is not known: {unread}",
+                available=memory.available,
+                unread=memory.unread,
+            )
+        )
     elif layout and memory.headroom < need:
         flags = _larger_container(memory, 4 * need)
         yield NO_ROOM(
@@ -135,10 +142,12 @@ def limit(memory: Memory, layout: Layout | None) -> Findings:
             workers=layout.workers,
         )
     elif not memory.host_seen:
-        yield ok(f"the limit is {size(memory.headroom)}")
+        yield ok(say("the limit is {headroom:size}", headroom=memory.headroom))
+    elif memory.limit is None:
+        yield ok(say("{memory.headroom:size} available of {memory.total:size}, no limit", memory=memory))
     else:
-        limited = "no limit" if memory.limit is None else f"limit {size(memory.limit)}"
-        yield ok(f"{size(memory.headroom)} available of {size(memory.total)}, {limited}")
+        seen = say("{memory.headroom:size} available of {memory.total:size}, limit {memory.limit:size}", memory=memory)
+        yield ok(seen)
 
 
 @check("memory.pinned", rests_on=("environment", "processes", "arguments"))
@@ -166,12 +175,16 @@ def pinned(needs: Needs, memory: Memory, limits: Limits, shm: SharedMemory | Non
 
 def _room_for_pinning(needs: Needs, memory: Memory, limits: Limits) -> Finding:
     if not needs.pools_known:
-        raise Skip("not examined, for the reason under launch.settings")
+        raise Skip(say("not examined, for the reason under launch.settings"))
     if memory.unread:
-        raise Skip("not examined, for the reason under memory.limit")
-    binds = "the container's memory limit" if _bound(memory) == "limit" else "the host's memory"
-    by_limit = f"; mlock and RDMA get {size(limits.lockable)} of it" if limits.lockable < memory.headroom else ""
-    return ok(f"up to {size(memory.headroom)} can be pinned, bounded by {binds}{by_limit}")
+        raise Skip(say("not examined, for the reason under memory.limit"))
+    if _bound(memory) == "limit":
+        seen = say("up to {room:size} can be pinned, bounded by the container's memory limit", room=memory.headroom)
+    else:
+        seen = say("up to {room:size} can be pinned, bounded by the host's memory", room=memory.headroom)
+    if limits.lockable < memory.headroom:
+        seen = say("{seen}; mlock and RDMA get {lockable:size} of it", seen=seen, lockable=limits.lockable)
+    return ok(seen)
 
 
 def _largest(pools: Sequence[Pool]) -> Pool:
@@ -190,7 +203,7 @@ def _claim(pools: Sequence[Pool]) -> str:
         claim = "requested"
     else:
         claim = "each" if pools[0].processes > 1 else "one"
-    return f"{claim} estimated" if any(pool.least is not None for pool in pools) else claim
+    return f"{claim}-estimated" if any(pool.least is not None for pool in pools) else claim
 
 
 def _values(pools: Sequence[Pool], memory: Memory) -> dict[str, Any]:
@@ -202,7 +215,7 @@ def _values(pools: Sequence[Pool], memory: Memory) -> dict[str, Any]:
         "each": largest.each,
         "processes": largest.processes,
         "total": _total(pools),
-        "shares": [f"{pool.title} {size(pool.total)}" for pool in pools],
+        "shares": [say("{name} {total:size}", name=pool.title, total=pool.total) for pool in pools],
         "headroom": memory.headroom,
         "limit": memory.limit,
     }
@@ -212,7 +225,7 @@ def _doubt(pools: Sequence[Pool], room: float) -> str | None:
     """Why they may fit in that room after all."""
     if sum(pool.least_total for pool in pools if not pool.doubt) > room:
         return None
-    return next((pool.doubt for pool in pools if pool.doubt), "the launch may take less than that")
+    return next((pool.doubt for pool in pools if pool.doubt), say("the launch may take less than that"))
 
 
 def _too_large(pools: Sequence[Pool], memory: Memory, cap: float) -> Finding | None:
@@ -224,7 +237,7 @@ def _too_large(pools: Sequence[Pool], memory: Memory, cap: float) -> Finding | N
     pools = requested or pools
     fix = smaller(pools, min(memory.headroom * ADVISED, cap))
     if flags:
-        fix["remedy"] = "flag" if _largest(pools).name == REQUESTED else f"{fix['remedy']} or limit"
+        fix["remedy"] = "flag" if _largest(pools).name == REQUESTED else f"{fix['remedy']}+limit"
     case = f"{_claim(pools)}, {_bound(memory)}"
     values = _values(pools, memory) | fix | {"case": case, "docker_flags": flags}
     if requested:
@@ -241,33 +254,25 @@ def _over_half(pools: Sequence[Pool], memory: Memory, cap: float) -> Finding | N
     return OVER_HALF(case=_claim(pools), host=memory.total, **_values(pools, memory) | fix)
 
 
-def _described(pool: Pool) -> str:
-    if pool.name == REQUESTED:
-        return f"--pinned asks for {size(pool.total)}"
-    verb = "will pin" if pool.least is None else "may pin about"
-    each = f" ({size(pool.each)} in each of {pool.processes} workers)" if pool.processes > 1 else ""
-    return f"{pool.title} {verb} {size(pool.total)}{each}"
-
-
 def _fitting(pools: Sequence[Pool], memory: Memory, needs: Needs) -> Finding:
-    seen, subject = " and ".join(map(_described, pools)), _largest(pools).name
+    claims = [say(CLAIMS[_claim([pool])], **_values([pool], memory)) for pool in pools]
+    claimed, subject = claims[0], _largest(pools).name
     if len(pools) > 1:
-        seen += f", {size(_total(pools))} in all"
-    if memory.limit is not None and _bound(memory) == "limit":
-        seen += f", and the container's limit of {size(memory.limit)} leaves {size(memory.headroom)}"
-    else:
-        seen += f", and {size(memory.available)} is available"
+        claimed = say("{claims:join  and }, {total:size} in all", claims=claims, total=_total(pools))
+    room = say(BOUNDS[_bound(memory)], limit=memory.limit, headroom=memory.headroom)
+    seen = say("{claimed}, and {room}", claimed=claimed, room=room)
     if not needs.pools_known:
-        return unknown(f"{seen}, but there may be other pools", subject=subject)
+        return unknown(say("{seen}, but there may be other pools", seen=seen), subject=subject)
     if memory.unread:
-        return unknown(f"{seen}, but the container's limit is not known", subject=subject)
+        return unknown(say("{seen}, but the container's limit is not known", seen=seen), subject=subject)
     return ok(seen, subject=subject)
 
 
 def _in_shm(pools: Sequence[Pool], shm: SharedMemory | None) -> Findings:
     largest, total = _largest(pools), _total(pools)
     if shm is None:
-        yield unknown(f"{largest.title} keeps {size(total)} in /dev/shm, which could not be read", subject="/dev/shm")
+        why = say("{title} keeps {total:size} in /dev/shm, which could not be read", title=largest.title, total=total)
+        yield unknown(why, subject="/dev/shm")
     elif total > shm.free:
         rounding = min(total // 20, 256 * MIB * sum(pool.processes for pool in pools))  # down to whole blocks
         fix = smaller(pools, shm.free * ADVISED) if shm.free > total * WORTH_KEEPING else {}
@@ -286,19 +291,20 @@ def _in_shm(pools: Sequence[Pool], shm: SharedMemory | None) -> Findings:
 def _on_huge_pages(pools: Sequence[Pool], memory: Memory) -> Finding:
     """It only warns, since the kernel may be allowed to make more on demand."""
     largest, total, free = _largest(pools), _total(pools), memory.huge_free
-    takes = f"{largest.title} takes {size(total)} of huge pages"
+    takes = say("{title} takes {total:size} of huge pages", title=largest.title, total=total)
     if free is None:
-        return unknown(f"{takes}, but /proc/meminfo does not say how many are free", subject="huge pages")
+        why = say("{takes}, but /proc/meminfo does not say how many are free", takes=takes)
+        return unknown(why, subject=HUGE_PAGES)
     if total > free:
         return FEW_HUGE_PAGES(
-            subject="huge pages",
+            subject=HUGE_PAGES,
             title=largest.title,
             setting=largest.setting,
             total=total,
             free=free,
             missing=total - free,
         )
-    return ok(f"{takes}, and {size(free)} of them are free", subject="huge pages")
+    return ok(say("{takes}, and {free:size} of them are free", takes=takes, free=free), subject=HUGE_PAGES)
 
 
 @check("memory.lock")
@@ -307,4 +313,4 @@ def lock(sample: LockSample) -> Findings:
     if sample.error:
         yield MLOCK_REFUSED(size=sample.size, error=sample.error)
     else:
-        yield ok(f"locked {size(sample.size)}")
+        yield ok(say("locked {size:size}", size=sample.size))

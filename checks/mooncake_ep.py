@@ -1,6 +1,6 @@
 """Mooncake's expert-parallel backend against torch."""
 
-from mxpreflight.api import Finding, Findings, Packages, Rules, check, numbers, ok, skip, unknown
+from mxpreflight.api import Finding, Findings, Packages, Rules, check, numbers, ok, say, skip, unknown
 from mxpreflight.api.provisional import MooncakeEp, Tables
 
 rules = Rules("versions.mooncake-ep")
@@ -17,7 +17,7 @@ NOT_BUILT = rules.fail(
 )
 OTHER_TORCH = rules.fail(
     "other-torch",
-    "the EP backend of {title} accepts only torch {accepted:list}, but torch is {installed}",
+    "the EP backend of {title} accepts only torch {accepted:join , }, but torch is {installed}",
     fix={
         "": "For torch {torch}, install a Mooncake that was built for it",
         "release": "For torch {torch}, install Mooncake {release}",
@@ -36,7 +36,7 @@ def against_torch(ep: MooncakeEp, packages: Packages, tables: Tables) -> Finding
     """
     installed = packages.version("torch")
     if not installed:
-        yield skip("torch is not installed")
+        yield skip(say("torch is not installed"))
         return
     torch = ".".join(map(str, numbers(installed)))
     published: dict[str, list[str]] = {}
@@ -45,7 +45,13 @@ def against_torch(ep: MooncakeEp, packages: Packages, tables: Tables) -> Finding
     if ep.lacks:
         yield NO_COMPILER(title=ep.title, programs=ep.lacks)
     elif ep.compiles:
-        yield ok(f"{ep.title} compiles its adapter for torch {torch} at first use, and ninja is there")
+        yield ok(
+            say(
+                "{title} compiles its adapter for torch {torch} at first use, and ninja is there",
+                title=ep.title,
+                torch=torch,
+            )
+        )
     else:
         yield _prebuilt(ep, torch, installed, published)
 
@@ -55,12 +61,15 @@ def _prebuilt(ep: MooncakeEp, torch: str, installed: str, published: dict[str, l
     if accepted is None:
         row = published.get(ep.version) or published.get(ep.version.partition(".post")[0])
         if row is None:
-            return unknown(f"neither its files nor the tables say which torch the EP backend of {ep.title} accepts")
-        accepted, doubt = tuple(row), "that is the wheel as published, and this one's files do not say"
+            why = say(
+                "neither its files nor the tables say which torch the EP backend of {title} accepts", title=ep.title
+            )
+            return unknown(why)
+        accepted, doubt = tuple(row), say("that is the wheel as published, and this one's files do not say")
     if not accepted:
         return NOT_BUILT(title=ep.title)
     if torch in accepted:
-        return ok(f"the EP backend of {ep.title} accepts torch {torch}")
+        return ok(say("the EP backend of {title} accepts torch {torch}", title=ep.title, torch=torch))
     fitting = [release for release, torches in published.items() if torch in torches]
     newest = max(fitting, key=lambda release: (numbers(release), release), default=ep.version)
     return OTHER_TORCH(

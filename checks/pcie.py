@@ -20,9 +20,8 @@ from mxpreflight.api import (
     Unknown,
     check,
     fact,
-    listed,
     ok,
-    plural,
+    say,
     skip,
 )
 from mxpreflight.api.provisional import RdmaUse, Selection, Vendor
@@ -41,7 +40,7 @@ def direct_rdma(use: RdmaUse | None, vendor: Vendor) -> DirectRdma:
     used = [each for each in use.selections if each.ports and not each.survey] if use else []
     direct = {each.library: each for each in used if each.collective or each.gpu_memory}
     if vendor.has_own_ports or not direct:
-        raise Skip("no RDMA port is known to reach the memory of the launch's cards")
+        raise Skip(say("no RDMA port is known to reach the memory of the launch's cards"))
     return DirectRdma(tuple(direct.values()))
 
 
@@ -82,27 +81,32 @@ def pcie(
     if len(cards) > 1 and layout.tp * layout.pp > 1 and not _avoids_direct_traffic(vendor, invocation):
         unlinked, is_certain = _unlinked(cards, vendor, host, invocation, request)
         pairs = [(_of_card(one), _of_card(other)) for one, other in unlinked]
-    ends = " and ".join(filter(None, (named(cards), listed(port.name for port in ports))))
+    ends = named(cards)
+    if ports:
+        ends = say("{cards} and {ports:list}", cards=ends, ports=[port.name for port in ports])
     pairs += [(_of_card(card), _of_port(port)) for card in cards for port in ports]
     if not pairs:
-        raise Skip("the launch has no direct traffic over PCIe")
+        raise Skip(say("the launch has no direct traffic over PCIe"))
     routes = vendor.pcie_routes(host, pairs)
     is_certain = is_certain or bool(ports)
     if routes.redirecting:
         found = routes.redirecting
         yield ACS(subject="acs", ports=found, count=len(found), addresses=" ".join(found), ends=ends)
     elif routes.ports_unread:
-        yield skip("ACS was not read, which takes CAP_SYS_ADMIN", subject="acs")
+        yield skip(say("ACS was not read, which takes CAP_SYS_ADMIN"), subject="acs")
     elif routes.ports_read:
-        yield ok(f"ACS redirects nothing on the {plural(routes.ports_read, 'switch port')} of {ends}", subject="acs")
+        seen = say(
+            "ACS redirects nothing on the {ports:plural switch port} of {ends}", ports=routes.ports_read, ends=ends
+        )
+        yield ok(seen, subject="acs")
     if routes.translates and is_certain:
         yield IOMMU(subject="iommu", ends=ends)
     elif routes.translates:  # as many distributions have it by default, which linked cards do not mind
-        yield skip(f"the IOMMU translates, but {ends} may have links of their own", subject="iommu")
+        yield skip(say("the IOMMU translates, but {ends} may have links of their own", ends=ends), subject="iommu")
     elif routes.iommu_passes:
-        yield ok(f"the IOMMU passes the traffic of {ends} through", subject="iommu")
+        yield ok(say("the IOMMU passes the traffic of {ends} through", ends=ends), subject="iommu")
     elif not (routes.ports_read or routes.ports_unread):
-        yield skip(f"sysfs shows no PCIe switch between {ends}, and no IOMMU to judge")
+        yield skip(say("sysfs shows no PCIe switch between {ends}, and no IOMMU to judge", ends=ends))
 
 
 def _avoids_direct_traffic(vendor: Vendor, invocation: Invocation) -> bool:
@@ -136,7 +140,7 @@ def _unlinked(
 FAR = Rules("rdma.distance").warn(
     "far",
     "{user} will use {ports:list} on NUMA node {port_nodes:list} for {cards} on node {card_nodes:list}, so their "
-    "traffic crosses between processors, though {near:list} is on the cards' node",
+    "traffic crosses between processors, though {near:list} {near:choose is|are} on the cards' node",
     fix="Choose {near:list} as the RDMA device for {user}, if it is on the same network",
 )
 
@@ -148,24 +152,24 @@ def distance(direct: DirectRdma, rdma: Rdma, placement: Placement | None, host: 
     It warns only where a port of the same kind and at least the same rate is nearer, and is not selected.
     """
     if placement is None or placement.doubt or not placement.cards:
-        raise Skip("which cards the launch takes is not known")
+        raise Skip(say("which cards the launch takes is not known"))
     card_nodes = {_numa_node(host, _of_card(card)) for card in placement.cards}
     cards = named(placement.cards)
     for selection in direct.selections:
         port_nodes = {_numa_node(host, _of_port(port)) for port in selection.ports}
         names, subject = [port.name for port in selection.ports], selection.library
         if None in card_nodes | port_nodes:
-            yield skip("sysfs gives no NUMA node for the cards or the ports", subject=subject)
+            yield skip(say("sysfs gives no NUMA node for the cards or the ports"), subject=subject)
             continue
         if card_nodes & port_nodes:
-            yield ok(f"{listed(names)} and {cards} share a NUMA node", subject=subject)
+            yield ok(say("{names:list} and {cards} share a NUMA node", names=names, cards=cards), subject=subject)
             continue
         alike = [port for port in rdma.ports if any(_can_replace(port, chosen) for chosen in selection.ports)]
         if near := [port.name for port in alike if _numa_node(host, _of_port(port)) in card_nodes]:
             nodes = {"port_nodes": sorted(map(str, port_nodes)), "card_nodes": sorted(map(str, card_nodes))}
             yield FAR(subject=subject, user=selection.user, ports=names, cards=cards, near=near, **nodes)
         else:
-            yield ok(f"no port like {listed(names)} is nearer to {cards}", subject=subject)
+            yield ok(say("no port like {names:list} is nearer to {cards}", names=names, cards=cards), subject=subject)
 
 
 def _can_replace(port: Port, chosen: Port) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mxpreflight.api import GIB, Change
+from mxpreflight.api import GIB, Change, say
 from mxpreflight.api.provisional import Pool
 
 from .resizing import written
@@ -16,12 +16,13 @@ SMALLEST_CARD_CACHE = 3 * GIB
 SMALLER = {
     "set": "Set {setting} to {value:.15g} or less",
     "override": "Set {variable}={value:.15g}, which overrides {setting}",
-    "all": "Set {sizes:list}",
+    "all": "Set {sizes:join , }",
     "mirrored": "Use {settings:list}, as the host pool must exceed the card's",
     "drop": "Turn {dropped} off, as no pool of a useful size fits",
     "plan": "Free memory on the host, or plan for {value:g} GiB or less",
     "free": "Free memory on the host",
 }
+_SET_TO = say("{setting} to {value}")  # one of `sizes`
 
 
 def smaller(pools: Sequence[Pool], room: float) -> dict[str, Any]:
@@ -58,7 +59,7 @@ def _of_one(pool: Pool, each: float) -> dict[str, Any]:
         "remedy": "override" if overridden else "set",
         "value": value,
         "variable": pool.set_by,
-        "sizes": [f"{pool.set_by if overridden else pool.setting} to {value:.15g}"],
+        "sizes": [say(_SET_TO, setting=pool.set_by if overridden else pool.setting, value=f"{value:.15g}")],
         "changes": [Change(pool.set_by, f"{value:.15g}")] if pool.set_by else [],
     }
 
@@ -75,7 +76,7 @@ def _with_a_smaller_card_cache(pool: Pool, each: float) -> dict[str, Any]:
     return {
         "remedy": "mirrored",
         "settings": written(changes),
-        "sizes": [f"{change.name} to {change.value}" for change in changes],
+        "sizes": [say(_SET_TO, setting=change.name, value=change.value) for change in changes],
         "changes": changes,
     }
 

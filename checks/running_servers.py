@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mxpreflight.api import Finding, Invocation
+from mxpreflight.api import Finding, Invocation, say
 
 
 def with_inspect(finding: Finding, holders: Iterable[str], invocation: Invocation) -> Finding:
@@ -10,4 +10,6 @@ def with_inspect(finding: Finding, holders: Iterable[str], invocation: Invocatio
     engines = tuple(kind.name for kind in invocation.all_kinds)
     if not any(holder.lower().startswith(engines) for holder in holders):
         return finding
-    return finding._replace(fix=f"{finding.fix}. To examine the server that is running, use `mxpreflight inspect`")
+    return finding._replace(
+        fix=say("{fix}. To examine the server that is running, use `mxpreflight inspect`", fix=finding.fix)
+    )

@@ -10,6 +10,7 @@ from mxpreflight.facts.libraries import Libraries
 from mxpreflight.facts.vendors.ascend import DRIVER, DRIVER_MOUNT, HOME, Ascend, is_950
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 HAL = "libascend_hal.so"
@@ -59,7 +60,7 @@ def parse_release(text: str) -> CannRelease | None:
 
 def _require_ascend(vendor: Vendor) -> None:
     if not isinstance(vendor, Ascend):
-        raise Skip("the cards are not Ascend chips")
+        raise Skip(say("the cards are not Ascend chips"))
 
 
 @fact
@@ -86,7 +87,7 @@ def cann(vendor: Vendor, host: Host, invocation: Invocation, facts: Facts) -> Ca
         unfound=tuple(name for name in TOOLKIT_LIBRARIES if not found[name]),
         hal=None if hal and re.search("/(devlib|stub)/", hal) else hal,
         lacks_atb=lacks_atb,
-        atb_doubt="only Ascend 910 chips are known to need it" if lacks_atb and not on_910 else None,
+        atb_doubt=say("only Ascend 910 chips are known to need it") if lacks_atb and not on_910 else None,
         loader_doubt=loader_doubt(facts, "libascend"),
         purpose_doubt=purpose_doubt(facts),
     )

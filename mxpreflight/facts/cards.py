@@ -7,6 +7,7 @@ from mxpreflight.facts.launch_doubts import loader_doubt, purpose_doubt
 from mxpreflight.facts.vendors.base import Card, Cards, Devices, Vendor, Visible
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 
 __all__ = ["Card", "Cards", "Devices", "Vendor", "Visible"]
 
@@ -22,7 +23,7 @@ def vendor(host: Host, invocation: Invocation) -> Vendor:
     evidence, likeliest = max(seen, key=lambda pair: pair[0])
     if not any(evidence):
         *titles, last = (each.title for each in Vendor.known().values())
-        raise Skip(f"there is no {', '.join(titles)} or {last} accelerator here")
+        raise Skip(say("there is no {vendors:list} or {last} accelerator here", vendors=titles, last=last))
     return likeliest
 
 
@@ -48,5 +49,5 @@ def cards(facts: Facts, host: Host, invocation: Invocation, vendor: Vendor) -> C
 @fact
 def visible(invocation: Invocation, vendor: Vendor, cards: Cards) -> Visible:
     if not cards.cards:
-        raise Skip("this container has no card")
+        raise Skip(say("this container has no card"))
     return vendor.visible(cards.cards, invocation.env)

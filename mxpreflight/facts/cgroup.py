@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 ROOT = "/sys/fs/cgroup"
@@ -39,7 +40,13 @@ def tightest(host: Host, controller: str) -> Bound | None:
             cache = _reclaimable(host, folder) if controller == "memory" else 0
             bounds.append(Bound(limit=count, used=max(0, used - cache), file=f"{folder}/{limit_file}"))
     if not seen and not host.names(ROOT):
-        raise Unknown(f"no control group is mounted at {ROOT}, so its {controller} limit cannot be read")
+        raise Unknown(
+            say(
+                "no control group is mounted at {root}, so its {controller} limit cannot be read",
+                root=ROOT,
+                controller=controller,
+            )
+        )
     return min(bounds, key=lambda bound: bound.free, default=None)
 
 
@@ -65,5 +72,5 @@ def _reclaimable(host: Host, folder: str) -> int:
 
 def _number(text: str, file: str) -> int:
     if not text.strip().isdecimal():
-        raise Unknown(f"{file} holds {text.strip()[:40]!r}, not a number")
+        raise Unknown(say("{file} holds {text!r}, not a number", file=file, text=text.strip()[:40]))
     return int(text)

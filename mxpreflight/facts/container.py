@@ -7,6 +7,7 @@ from mxpreflight.facts import fact
 from mxpreflight.host import Host
 from mxpreflight.host.container import Container
 from mxpreflight.host.described import Described
+from mxpreflight.messages import say
 
 __all__ = ["Container", "Described"]
 
@@ -14,7 +15,7 @@ __all__ = ["Container", "Described"]
 @fact
 def described(host: Host) -> Described:
     if not host.is_described:
-        raise Skip("no other container is described")
+        raise Skip(say("no other container is described"))
     return cast(Described, host)  # or what wraps one
 
 

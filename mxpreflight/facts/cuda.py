@@ -12,6 +12,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.vendors.nvidia import Nvidia, kernel_driver
 from mxpreflight.host import Host, files
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
@@ -40,7 +41,7 @@ class CudaTorch(NamedTuple):
 
 def require_nvidia(vendor: Vendor) -> None:
     if not isinstance(vendor, Nvidia):
-        raise Skip("the cards are not NVIDIA's")
+        raise Skip(say("the cards are not NVIDIA's"))
 
 
 @fact
@@ -102,7 +103,7 @@ def _known(invocation: Invocation, name: str) -> str:
 def _computed_request(invocation: Invocation) -> str | None:
     for name in (COMPAT_SWITCH, COMPAT_PATH):
         if name in invocation.env and name not in invocation.env.known():
-            return f"only the shell can compute {name}"
+            return say("only the shell can compute {name}", name=name)
     return None
 
 
@@ -111,10 +112,10 @@ def cuda_torch(vendor: Vendor, facts: Facts) -> CudaTorch:
     require_nvidia(vendor)
     packages = facts.get(Packages)
     if not packages.module("torch"):
-        raise Skip("torch is not installed")
+        raise Skip(say("torch is not installed"))
     values = literals(packages.text("torch", "version.py") or "")
     if "cuda" not in values or not (values["cuda"] is None or numbers(values["cuda"])):
-        raise Unknown("torch/version.py does not say which CUDA torch was built for")
+        raise Unknown(say("torch/version.py does not say which CUDA torch was built for"))
     return CudaTorch(version=values.get("__version__") or packages.version("torch") or "", cuda=values["cuda"])
 
 

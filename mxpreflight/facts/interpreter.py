@@ -8,6 +8,7 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, ask_python, files, which
 from mxpreflight.invocation import COMPUTED, Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
@@ -17,7 +18,7 @@ mapped = [(k, v) for n, m in list(sys.modules.items()) if n.startswith('__editab
           for k, v in getattr(m, 'MAPPING', {}).items()]
 lines = ['version %d.%d.%d' % sys.version_info[:3]] + ['path ' + p for p in sys.path if p]
 lines += ['mapped %s %s' % pair for pair in mapped] + ['builtin ' + ' '.join(sys.builtin_module_names)]
-print('\\n' + '\\n'.join('mxpreflight ' + line for line in lines))"""
+print('\\n' + '\\n'.join('mxpreflight ' + line for line in lines))"""  # verbatim
 
 
 class Interpreter(NamedTuple):
@@ -37,7 +38,7 @@ def find_program(host: Host, invocation: Invocation, program: str) -> str | None
     known = [place for place in places if COMPUTED not in os.path.join(place, program)]
     found = which(host, program, known)
     if not found and not (whole and known == places):
-        raise Unknown("only the shell can compute where the launch's program is")
+        raise Unknown(say("only the shell can compute where the launch's program is"))
     return found
 
 
@@ -62,14 +63,16 @@ def interpreter(host: Host, invocation: Invocation, request: Request) -> Interpr
     path = find_program(host, invocation, request.python) if request.python else _launch_python(host, invocation)
     path = path or find_program(host, invocation, "python3")
     if not path:
-        raise Unknown("there is no python3 on PATH; name the server's interpreter with --python")
+        raise Unknown(say("there is no python3 on PATH; name the server's interpreter with --python"))
     invocation.env.entries("PYTHONPATH")  # so that a snapshot keeps it
     answer = ask_python(host, path, _QUESTION, invocation.env.known())
     said: dict[str, list[str]] = {}
     for key, value in re.findall(r"^mxpreflight (\w+) (.*)", answer.out, re.MULTILINE):
         said.setdefault(key, []).append(value)
+    if "builtin" not in said and answer.trouble:
+        raise Unknown(say("{program} {trouble}", program=path, trouble=answer.trouble))
     if "builtin" not in said:
-        raise Unknown(f"{path} {answer.trouble or 'did not answer as Python does'}")
+        raise Unknown(say("{program} did not answer as Python does", program=path))
     # `python -m` also searches the working directory.
     here = [invocation.cwd] if invocation.entry not in (None, "serve") and COMPUTED not in invocation.cwd else []
     return Interpreter(
@@ -91,7 +94,7 @@ class Program(NamedTuple):
 @fact
 def program(host: Host, invocation: Invocation) -> Program:
     if not invocation.argv:
-        raise Skip("no launch is named")
+        raise Skip(say("no launch is named"))
     if not invocation.engine and (invocation.troubles or invocation.notes or COMPUTED in invocation.argv[0]):
-        raise Skip("the command was not followed to its program")
+        raise Skip(say("the command was not followed to its program"))
     return Program(invocation.argv[0], find_program(host, invocation, invocation.argv[0]))

@@ -4,10 +4,11 @@ from mxpreflight.data import Tables
 from mxpreflight.errors import Skip
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, kmsg, system
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 # A table is loaded only when a record holds one of its markers. A healthy machine's log holds none.
-MARKERS = {
+MARKERS = {  # verbatim
     "signatures/kernel-metax": (".ERROR", ".ALERT", "kill queue timeout", "ringbuf"),
     "signatures/kernel-nvidia": ("Xid (", "fallen off the bus", "RmInitAdapter failed"),
     "signatures/kernel-linux": ("severity=Uncorrect", "IO_PAGE_FAULT", "] Request device [", ": Killed process "),
@@ -37,7 +38,8 @@ def kernel_log(host: Host, tables: Tables) -> KernelLog:
     try:
         log = host.ask(kmsg.kernel_records, markers=[marker for each in MARKERS.values() for marker in each])
     except OSError as error:
-        raise Skip(f"the kernel log is not readable here, as in most containers ({error.strerror})") from error
+        why = say("the kernel log is not readable here, as in most containers ({error})", error=error.strerror)
+        raise Skip(why) from error
     faults = _faults(log["records"], host.ask(system.uptime), tables) if log["records"] else []
     return KernelLog(faults=tuple(faults), records=log["total"], whole=log["whole"])
 

@@ -8,6 +8,7 @@ from mxpreflight.facts import Facts
 from mxpreflight.facts.libraries import Libraries
 from mxpreflight.facts.packages import Packages
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 
 CPU_VARIABLES = ("VLLM_CPU_KVCACHE_SPACE", "VLLM_CPU_OMP_THREADS_BIND", "SGLANG_USE_CPU_ENGINE")
 OTHER_ACCELERATORS = ("rocm", "xpu")  # in a build's local version
@@ -19,7 +20,7 @@ def loader_doubt(facts: Facts, library: str) -> str | None:
     if doubt := facts.get(Libraries).doubt:
         return doubt
     if library in invocation.env.known().get("LD_PRELOAD", ""):
-        return f"LD_PRELOAD names {library}"
+        return say("LD_PRELOAD names {library}", library=library)
     doubts = invocation.doubts
     return doubts.get("environment") or doubts.get("packages") or doubts.get("files")  # as after `ldconfig` or `ln`
 
@@ -31,9 +32,9 @@ def purpose_doubt(facts: Facts) -> str | None:
         return None
     engine_build, torch_build = _local_version(facts, invocation.engine), _local_version(facts, "torch")
     if "cpu" in engine_build or _asks_for_cpu(invocation):
-        return "the launch may be meant for the CPU"
+        return say("the launch may be meant for the CPU")
     if any(word in engine_build + torch_build for word in OTHER_ACCELERATORS):
-        return "the installed software was built for another vendor's accelerator"
+        return say("the installed software was built for another vendor's accelerator")
     return None
 
 

@@ -9,6 +9,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, elf, files, system
 from mxpreflight.invocation import COMPUTED, Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 # Whatever runs Python has these, and following them would only cost time.
@@ -31,7 +32,7 @@ class Libraries:
     def doubt(self) -> str | None:
         """Why a library that was not found may be there all the same."""
         _, whole = self._library_path()
-        return None if whole else "the shell computes part of LD_LIBRARY_PATH"
+        return None if whole else say("the shell computes part of LD_LIBRARY_PATH")
 
     def find(self, name: str, before: Sequence[str] = (), after: Sequence[str] = ()) -> str | None:
         """Where a library is. `before` and `after` are folders to search around LD_LIBRARY_PATH.
@@ -40,7 +41,7 @@ class Libraries:
         """
         found = self.find_known(name, before, after)
         if found is None and self.doubt:
-            raise Unknown(f"{name} was not found, but {self.doubt}")
+            raise Unknown(say("{name} was not found, but {doubt}", name=name, doubt=self.doubt))
         return found
 
     def find_known(self, name: str, before: Sequence[str] = (), after: Sequence[str] = ()) -> str | None:

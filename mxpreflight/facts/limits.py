@@ -6,6 +6,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.facts import cgroup, fact
 from mxpreflight.host import Host, files
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 CAP_IPC_LOCK = 14
@@ -45,7 +46,7 @@ class Tasks(NamedTuple):
 def limits(host: Host, invocation: Invocation) -> Limits:
     capabilities = re.search(r"^CapEff:\s*([0-9a-f]+)$", host.read("/proc/self/status"), re.MULTILINE)
     if not capabilities:
-        raise Unknown("/proc/self/status shows no capabilities")
+        raise Unknown(say("/proc/self/status shows no capabilities"))
     uid_map = host.value("/proc/self/uid_map")  # absent from a kernel without user namespaces
     return Limits(
         memlock=invocation.limits["memlock"],

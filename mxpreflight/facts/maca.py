@@ -12,11 +12,12 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.vendors.metax import MetaX
 from mxpreflight.host import Host, sources
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import numbers
 
 USUAL_PATH = "/opt/maca"
-WITHOUT_DEFAULT = 'return os.getenv("MACA_PATH")\n'  # in the driver of Triton's backend for MetaX
+WITHOUT_DEFAULT = 'return os.getenv("MACA_PATH")\n'  # verbatim: in the driver of Triton's backend for MetaX
 TAGGED = (
     *("torch", "triton", "torchvision", "vllm-metax", "mcoplib", "sgl-kernel", "flash-attn", "flashinfer"),
     *("deep-ep", "deep-gemm", "lmcache", "nixl"),
@@ -64,9 +65,9 @@ def parse_build(version: str) -> Build:
 
 def _require_maca(host: Host, invocation: Invocation, vendor: Vendor) -> None:
     if not isinstance(vendor, MetaX):
-        raise Skip("this is not a MetaX machine")
+        raise Skip(say("this is not a MetaX machine"))
     if "MACA_PATH" not in invocation.env and host.kind(USUAL_PATH) != "folder" and host.kind("/dev/htcd"):
-        raise Skip("the layout of the HPCC SDK is not published")
+        raise Skip(say("the layout of the HPCC SDK is not published"))
 
 
 @fact

@@ -7,6 +7,7 @@ from mxpreflight.facts import cgroup, fact
 from mxpreflight.facts.limits import Limits
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.text import KIB, MIB
@@ -43,7 +44,7 @@ def memory(host: Host) -> Memory:
     lines = re.findall(r"^(\w+):[ \t]*(\d{1,20})( kB)?$", host.read("/proc/meminfo"), re.MULTILINE)
     info = {name: int(number) * (KIB if unit else 1) for name, number, unit in lines}
     if "MemTotal" not in info or "MemAvailable" not in info:
-        raise Unknown("/proc/meminfo lacks MemTotal or MemAvailable")
+        raise Unknown(say("/proc/meminfo lacks MemTotal or MemAvailable"))
     machine = Memory(total=info["MemTotal"], available=info["MemAvailable"], huge_free=_huge_free(info))
     try:
         bound = cgroup.tightest(host, "memory")
@@ -64,13 +65,13 @@ def _huge_free(info: dict[str, int]) -> int | None:
 @fact
 def lock_sample(host: Host, invocation: Invocation, request: Request, limits: Limits, memory: Memory) -> LockSample:
     if request.depth == "read":
-        raise Skip("probes are off")
+        raise Skip(say("probes are off"))
     # Past a cgroup's headroom the kernel kills instead of refusing; the probe's own interpreter needs some of it.
     room = int(min(SAMPLE, limits.lockable, (memory.headroom - 32 * MIB) // 2))
     size = room - room % LARGEST_PAGE
     if size <= 0:
-        raise Skip("the limits leave no room for a sample")
+        raise Skip(say("the limits leave no room for a sample"))
     outcome = probe(host, "lock_sample", {"size": size}, env=invocation.env.known(), seconds=5)
     if not outcome.records:
-        raise Unknown(f"the probe that locks memory {outcome.trouble}")
+        raise Unknown(say("the probe that locks memory {trouble}", trouble=outcome.trouble))
     return LockSample(size, outcome.records[0]["error"])

@@ -5,6 +5,7 @@ import sys
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, network
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -81,7 +82,7 @@ def parse_listener(local: str, uid: str) -> Listener:
         address = ipaddress.ip_address(packed)
         return Listener(str(getattr(address, "ipv4_mapped", None) or address), int(port, 16), int(uid))
     except (ValueError, OverflowError):
-        raise Unknown(f"/proc/net/tcp holds {local[:50]!r}, not an address") from None
+        raise Unknown(say("/proc/net/tcp holds {text!r}, not an address", text=local[:50])) from None
 
 
 @fact

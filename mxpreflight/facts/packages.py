@@ -9,6 +9,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.facts.interpreter import Interpreter
 from mxpreflight.host import Host, distributions, files, sources
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -94,10 +95,11 @@ class Packages:
             with contextlib.suppress(FileNotFoundError):
                 fields = self._host.ask(files.metadata, place)
                 if "Version" not in fields:
-                    raise Unknown(f"{place} names no version")
+                    raise Unknown(say("{place} names no version", place=place))
                 found.append((place, fields))
         if len({fields["Version"][0] for _, fields in found}) > 1:
-            raise Unknown(f"{name} is installed twice over: {' and '.join(place for place, _ in found)}")
+            places = [place for place, _ in found]
+            raise Unknown(say("{name} is installed twice over: {places:join  and }", name=name, places=places))
         return found[0][1] if found else {}
 
     def module(self, dotted: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
 from mxpreflight.host import Host, files, rdma
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 DEVICES = "/sys/class/infiniband"
@@ -94,7 +95,7 @@ def _port(host: Host, device: str, number: int, verbs_entry: str | None, *, alon
     folder = f"{DEVICES}/{device}/ports/{number}"
     state = _label(host.read(f"{folder}/state"))
     if state is None:
-        raise Unknown(f"{folder}/state does not hold a state such as `4: ACTIVE`")
+        raise Unknown(say("{folder}/state does not hold a state such as `4: ACTIVE`", folder=folder))
     link_layer = host.value(f"{folder}/link_layer")
     rate = re.match(r"(\d{1,6}(?:\.\d)?) Gb/sec", host.value(f"{folder}/rate") or "")
     node = verbs_entry and f"/dev/infiniband/{verbs_entry}"
@@ -132,7 +133,8 @@ def _gid(slot: dict[str, Any]) -> Gid:
     try:
         address = ipaddress.IPv6Address(bytes.fromhex(slot["hex"]))
     except ValueError:
-        raise Unknown(f"a GID table in {DEVICES} holds {slot['hex'][:40]!r}, not an address") from None
+        why = say("a GID table in {folder} holds {text!r}, not an address", folder=DEVICES, text=slot["hex"][:40])
+        raise Unknown(why) from None
     return Gid(slot["index"], str(address.ipv4_mapped or address), slot["kind"], slot["interface"] or None)
 
 

@@ -18,14 +18,15 @@ from mxpreflight.launch.engine import Engine
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Needs
+from mxpreflight.messages import say
 from mxpreflight.text import GIB
 
 TITLES = {
-    "cards": "the number of cards",
-    "share": "how much of a card must be free",
-    "weights": "the weights on each card",
-    "cache": "the KV cache that a request needs",
-    "host": "the host memory that is taken",
+    "cards": say("the number of cards"),
+    "share": say("how much of a card must be free"),
+    "weights": say("the weights on each card"),
+    "cache": say("the KV cache that a request needs"),
+    "host": say("the host memory that is taken"),
 }
 # By rule, else by check. Any other sum is of the host's memory. Each depends on the number of workers.
 SUMS = {
@@ -50,7 +51,7 @@ def doubt(id: str, facts: Facts) -> str | None:
     try:
         context = facts.get(Context)
     except (Unknown, Skip):
-        return "the launch's flags could not be read"
+        return say("the launch's flags could not be read")
     if context.flags.doubt:
         return context.flags.doubt
     sums = SUMS.get(id) or SUMS.get(check)
@@ -78,7 +79,7 @@ def _only_requested(facts: Facts) -> bool:
 
 
 def _not_known(flag: str) -> str:
-    return f"mxpreflight does not know whether --{flag} changes this sum"
+    return say("mxpreflight does not know whether --{flag} changes this sum", flag=flag)
 
 
 def _by_table(context: Context, rows: list[Row], sums: tuple[str, ...]) -> Iterator[str]:
@@ -93,7 +94,7 @@ def _by_table(context: Context, rows: list[Row], sums: tuple[str, ...]) -> Itera
         moved = [name for name in words(row, "moves") if name in sums]
         if moved and _applies(row, context.flags):
             for cause in _causes(context, row, settings):
-                yield f"{cause} may change {TITLES[moved[0]]}"
+                yield say("{cause} may change {sum}", cause=cause, sum=TITLES[moved[0]])
 
 
 def _applies(row: Row, flags: Flags) -> bool:
@@ -114,7 +115,7 @@ def _causes(context: Context, row: Row, settings: Mapping[str, list[str | None]]
     for pattern in patterns:
         for key, value in model.config.items() if model else ():
             if value and fnmatch.fnmatchcase(key, pattern):
-                yield f"{key} in the model's config"
+                yield say("{key} in the model's config", key=key)
 
 
 def _flag_bears(flags: Flags, name: str, values: list[str | None], row: Row, harmless: set[str]) -> bool:

@@ -19,6 +19,7 @@ from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -63,9 +64,9 @@ def budget(
 ) -> Budget:
     cards = placement.cards
     if not cards:
-        raise Skip("the launch has no card on this node")
+        raise Skip(say("the launch has no card on this node"))
     if not all(card.total and card.used is not None for card in cards):
-        raise Unknown("the vendor's tool does not give the memory of every card")
+        raise Unknown(say("the vendor's tool does not give the memory of every card"))
     total = min(card.total or 0 for card in cards)
     rule = engine.memory_rule(context, total)
     usable = min(_room(rule, vendor, card) for card in cards)
@@ -141,13 +142,13 @@ def _most(rule: MemoryRule, placement: Placement, usable: int, total: int) -> in
 
 def _token_doubt(context: Context, model: Model) -> str | None:
     if model.whole("index_topk") and not (cache_type(context) or "").startswith("fp8"):
-        return "some releases keep the cache of sparse attention in 8 bits unasked"
+        return say("some releases keep the cache of sparse attention in 8 bits unasked")
     if cache_type(context) != "auto":
         return None
     folder = context.facts.get(ModelFolder)
     own_settings = [name for name in folder.files if name.startswith(("quant", "hf_quant"))]
     if own_settings:
-        return f"{own_settings[0]} may name a narrower type for the cache"
+        return say("{file} may name a narrower type for the cache", file=own_settings[0])
     if model.names_cache_type:
-        return "the checkpoint names its own type for the cache"
+        return say("the checkpoint names its own type for the cache")
     return None

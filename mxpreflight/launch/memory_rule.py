@@ -7,6 +7,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.launch.cache_rule import CacheRule
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB
 
@@ -89,4 +90,4 @@ def require_counted(context: Context, *uncounted: str) -> None:
     """Raises Unknown where the launch has one of these flags."""
     for flag in uncounted:
         if context.flags.has(flag):
-            raise Unknown(f"mxpreflight does not count what --{flag} does to the KV cache")
+            raise Unknown(say("mxpreflight does not count what --{flag} does to the KV cache", flag=flag))

@@ -3,6 +3,7 @@
 from mxpreflight.facts import fact
 from mxpreflight.facts.cards import Card, Visible
 from mxpreflight.launch.layout import Layout
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -28,11 +29,11 @@ def placement(layout: Layout, visible: Visible) -> Placement:
 
 def _doubt(layout: Layout, visible: Visible) -> str | None:
     if layout.ray:
-        return "Ray chooses the cards, here or on other nodes"
+        return say("Ray chooses the cards, here or on other nodes")
     if not layout.positions_known:
-        return "the launch may choose other cards"
+        return say("the launch may choose other cards")
     if not visible.certain:
-        return visible.doubt or "other cards may be visible to the server"
+        return visible.doubt or say("other cards may be visible to the server")
     if any(card.sliced for card in visible.cards):
-        return "the runtime may see sliced cards otherwise than the vendor's tool does"
+        return say("the runtime may see sliced cards otherwise than the vendor's tool does")
     return layout.doubt

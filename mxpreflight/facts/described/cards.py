@@ -12,6 +12,7 @@ from mxpreflight.host import Host
 from mxpreflight.host.container import CardRequest
 from mxpreflight.host.described import ON_NODE, Described
 from mxpreflight.invocation import resolve
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
@@ -53,7 +54,7 @@ def devices(facts: Facts, host: Host, container: Container, outer: OuterFacts, v
     image = container.image.lower()
     is_accelerated = any(word in image for word in ACCELERATED) and not any(w in image for w in ("cpu", "rocm", "xpu"))
     if not is_accelerated and not any(node.present for node in found.nodes):
-        return found._replace(doubt="its image may be meant to run without them")
+        return found._replace(doubt=say("its image may be meant to run without them"))
     return found._replace(doubt=purpose_doubt(facts))
 
 
@@ -61,10 +62,11 @@ def devices(facts: Facts, host: Host, container: Container, outer: OuterFacts, v
 def cards(host: Host, container: Container, outer: OuterFacts, vendor: Vendor) -> Cards:
     on_host = outer.facts.get(Cards)
     if on_host.refusal:  # it is about the host's own libraries and this user's rights
-        raise Unknown(f"{on_host.tool} lists no card to this user on the host, so the cards were not examined")
+        why = say("{tool} lists no card to this user on the host, so the cards were not examined", tool=on_host.tool)
+        raise Unknown(why)
     ours = _requested(on_host.cards, container.cards) if container.cards else vendor.given(host, on_host.cards)
     if not ours:
-        raise Unseen("the container is given no card")
+        raise Unseen(say("the container is given no card"))
     return on_host._replace(cards=tuple(ours), elsewhere=on_host.elsewhere + len(on_host.cards) - len(ours))
 
 
@@ -72,7 +74,7 @@ def _requested(cards: Sequence[Card], request: CardRequest) -> Sequence[Card]:
     if request.amount is None and not request.ids:
         return cards
     if any(card.sliced for card in cards):
-        raise Unknown(f"which parts of the sliced cards {request.setting} gives is not known")
+        raise Unknown(say("which parts of the sliced cards {setting} gives is not known", setting=request.setting))
     if request.amount and request.amount > len(cards):
         raise Unworkable("gpu.inventory", Trouble("beyond-the-host", setting=request.setting, here=len(cards)))
     chosen = set()
@@ -83,6 +85,6 @@ def _requested(cards: Sequence[Card], request: CardRequest) -> Sequence[Card]:
             trouble = Trouble("beyond-the-host", case="id", setting=request.setting, id=id, numbers=numbers)
             raise Unworkable("gpu.inventory", trouble)
         if not named:
-            raise Unknown(f"which cards {request.setting} gives is not known")
+            raise Unknown(say("which cards {setting} gives is not known", setting=request.setting))
         chosen.add(named[0].index)
     return [card for card in cards if card.index in chosen] if chosen else cards[: request.amount]

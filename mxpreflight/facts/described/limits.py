@@ -7,8 +7,9 @@ from mxpreflight.facts.described.cards import OuterFacts
 from mxpreflight.facts.limits import Limits, SharedMemory, Tasks, limits
 from mxpreflight.facts.memory import Memory
 from mxpreflight.host import Host
-from mxpreflight.host.described import ON_NODE, USUAL_MEMLOCK, mounts
+from mxpreflight.host.described import USUAL_MEMLOCK, mounts
 from mxpreflight.invocation import Invocation
+from mxpreflight.messages import say
 from mxpreflight.text import MIB
 
 USUAL_SHM = 64 * MIB  # Docker's and containerd's
@@ -30,12 +31,12 @@ def shared_memory(facts: Facts, container: Container) -> SharedMemory:
     if mount and mount.size:
         room = min(mount.size, container.memory or mount.size)  # its pages count as the container's memory
         if room == float("inf"):
-            raise Unseen("/dev/shm is a tmpfs whose size follows from the node's memory")
+            raise Unseen(say("/dev/shm is a tmpfs whose size follows from the node's memory"))
         return SharedMemory(total=room, free=room, writable=not mount.read_only)
     if mount.source in ("/dev", "/dev/shm") if mount else container.ipc == "host":
         return facts.get(OuterFacts).facts.get(SharedMemory)._replace(writable=True)
     if mount or container.ipc == "other":
-        raise Unseen("/dev/shm is a volume, or another container's")
+        raise Unseen(say("/dev/shm is a volume, or another container's"))
     if container.ipc == "none":
         return SharedMemory(total=0, free=0, writable=False)
     room = container.shm or (PODMAN_SHM if container.tool == "podman" else USUAL_SHM)
@@ -45,7 +46,7 @@ def shared_memory(facts: Facts, container: Container) -> SharedMemory:
 @if_described
 def tasks(container: Container) -> Tasks:
     if container.pids is None:
-        raise Unseen("no limit on processes is set, beyond the runtime's own")
+        raise Unseen(say("no limit on processes is set, beyond the runtime's own"))
     return Tasks(container.pids, 0)
 
 
@@ -57,5 +58,5 @@ def memory(facts: Facts, container: Container) -> Memory:
         on_host = facts.get(OuterFacts).facts.get(Memory)
         return on_host._replace(limit=limit, limit_free=limit, limit_file=None, unread=None)
     if limit is None:
-        raise Unseen(f"no memory limit is set, and {ON_NODE}")
+        raise Unseen(say("no memory limit is set, and the node that will run it is not seen from here"))
     return Memory(total=limit, available=limit, limit=limit, limit_free=limit, host_seen=False)

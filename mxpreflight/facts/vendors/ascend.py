@@ -7,7 +7,6 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts.vendors import hccn_tool, npu_smi
 from mxpreflight.facts.vendors.base import (
     PCI,
-    STUCK,
     Card,
     Cards,
     ChipPort,
@@ -21,9 +20,11 @@ from mxpreflight.facts.vendors.base import (
     node,
     on_bus,
     search_path,
+    unanswered,
 )
 from mxpreflight.host import Host, which
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 from mxpreflight.text import MIB
 from mxpreflight.trouble import Trouble
 
@@ -47,7 +48,9 @@ class Ascend(Vendor):
         "--device=/dev/hisi_hdc",
         DRIVER_MOUNT,
     )
-    load_driver = "On the host, install the Ascend HDK driver, again after a kernel update; then recreate the container"
+    load_driver = say(
+        "On the host, install the Ascend HDK driver, again after a kernel update; then recreate the container"
+    )
     idle_memory = 3700 * MIB
     resources = "huawei.com/"
     has_own_ports = True
@@ -75,15 +78,18 @@ class Ascend(Vendor):
         path = which(host, "npu-smi", search_path(env.known(), "/usr/local/bin", "/usr/local/sbin", f"{DRIVER}/tools"))
         if not path:
             mount = "-v /usr/local/bin/npu-smi:/usr/local/bin/npu-smi"
-            raise Unknown(f"npu-smi is not in this container, so the chips were not examined; `{mount}` brings it in")
+            why = say(
+                "npu-smi is not in this container, so the chips were not examined; `{mount}` brings it in", mount=mount
+            )
+            raise Unknown(why)
         answer = host.run([path, "info"], env.known())
         table = npu_smi.parse_table(answer.out)
         if not table.chips and (trouble := _refusal(answer.out + answer.err)):
             return Cards(cards=(), tool="npu-smi", driver=None, output=answer.out).refused(trouble)
-        if answer.code is None:  # a table cut short would count too few chips
-            raise Unknown(f"npu-smi {answer.trouble}{STUCK}")
+        if answer.code is None or (answer.trouble and not table.chips):  # a table cut short would count too few chips
+            raise unanswered("npu-smi", answer)
         if not table.chips:
-            raise Unknown(f"npu-smi {answer.trouble or 'printed no table of chips that mxpreflight can read'}")
+            raise Unknown(say("npu-smi printed no table of chips that mxpreflight can read"))
         cards = tuple(_card(chip) for chip in _mounted(host, table.chips))
         elsewhere = len(table.chips) - len(cards)
         return Cards(cards=cards, tool="npu-smi", driver=table.driver, elsewhere=elsewhere, output=answer.out)
@@ -116,7 +122,7 @@ class Ascend(Vendor):
     def given(self, host: Host, cards: Sequence[Card]) -> Sequence[Card]:
         mounted = {int(path.rpartition("davinci")[2]) for path in _chip_nodes(host)}
         if not mounted <= {card.index for card in cards}:
-            raise Unknown("npu-smi numbers the chips otherwise than their device nodes")
+            raise Unknown(say("npu-smi numbers the chips otherwise than their device nodes"))
         return [card for card in cards if card.index in mounted]
 
     def idle_use(self, card: Card) -> int:
@@ -126,7 +132,7 @@ class Ascend(Vendor):
         return hccn_tool.ports(host, env, cards, links=links)
 
     def gpudirect(self, host: Host) -> GpuDirect:
-        raise Skip("Ascend chips have network ports of their own")
+        raise Skip(say("Ascend chips have network ports of their own"))
 
 
 def is_950(card: Card) -> bool:

@@ -19,17 +19,17 @@ from mxpreflight.facts.vendors.records import (
     Visible,
 )
 from mxpreflight.facts.vendors.visibility import choice
-from mxpreflight.host import Host, files
+from mxpreflight.host import Host, Outcome, files
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 
 # All that a vendor's module needs.
 __all__ = [
-    "PCI", "STUCK", "Card", "CardHealth", "Cards", "ChipPort", "DeviceNode", "Devices", "Evidence", "FindPython",
-    "GpuDirect", "PeerPath", "Vendor", "Visible", "node", "on_bus", "register", "search_path", "tool_variables",
+    "PCI", "Card", "CardHealth", "Cards", "ChipPort", "DeviceNode", "Devices", "Evidence", "FindPython", "GpuDirect",
+    "PeerPath", "Vendor", "Visible", "node", "on_bus", "register", "search_path", "tool_variables", "unanswered",
 ]  # fmt: skip
 
 PCI = "/sys/bus/pci/devices"
-STUCK = "; a stuck driver needs a reset or a reload on the host, which can stop every card, so drain the host first"
 
 FindPython = Callable[[], str]  # the server's interpreter, looked up only by an inventory that needs it
 
@@ -66,15 +66,16 @@ class Vendor(ABC):
 
     def gpudirect(self, host: Host) -> GpuDirect:
         """Raises Skip where the cards do not use the host's RDMA devices."""
-        raise Unknown(f"mxpreflight does not know how RDMA devices reach the memory of {self.title} cards")
+        why = say("mxpreflight does not know how RDMA devices reach the memory of {vendor} cards", vendor=self.title)
+        raise Unknown(why)
 
     def health(self, host: Host, env: Environment) -> Mapping[str, CardHealth]:
         """Probe the cards, by address. Raises Skip where there is nothing to ask, and Unknown where it hangs."""
-        raise Skip(f"mxpreflight reads no more of {self.title} cards than gpu.state judges")
+        raise Skip(say("mxpreflight reads no more of {vendor} cards than gpu.state judges", vendor=self.title))
 
     def chip_ports(self, host: Host, env: Environment, cards: Sequence[Card], *, links: bool) -> Mapping[int, ChipPort]:
         """With `has_own_ports`: each chip's TLS setting, and with `links` its port's state too, by its number."""
-        raise Skip(f"mxpreflight does not know how to ask about the ports of {self.title} chips")
+        raise Skip(say("mxpreflight does not know how to ask about the ports of {vendor} chips", vendor=self.title))
 
     def has_link_switch(self, host: Host) -> bool | None:
         """Whether a switch joins all the cards' own links. None: the bus says nothing of how they are linked."""
@@ -99,7 +100,7 @@ class Vendor(ABC):
 
     def given(self, host: Host, cards: Sequence[Card]) -> Sequence[Card]:
         """Of a host's cards, those whose own nodes a described container has."""
-        raise Unknown(f"mxpreflight does not know which device nodes give which {self.title} cards")
+        raise Unknown(say("mxpreflight does not know which device nodes give which {vendor} cards", vendor=self.title))
 
     def idle_use(self, card: Card) -> int:
         """What that card shows as used while it is idle, at most."""
@@ -111,7 +112,7 @@ _registered: dict[str, Vendor] = {}
 
 def register(vendor: Vendor) -> None:
     if _registered.setdefault(vendor.name, vendor) is not vendor:
-        raise ValueError(f"the vendor {vendor.name!r} is already registered")
+        raise ValueError(f"the vendor {vendor.name!r} is already registered")  # verbatim
 
 
 def on_bus(host: Host, vendor_id: str, classes: tuple[str, ...] = ("0x",)) -> tuple[str, ...]:
@@ -139,3 +140,15 @@ def tool_variables(env: Environment) -> dict[str, str]:
 def search_path(env: Mapping[str, str], *usual: str) -> list[str]:
     """PATH, then the folders where a vendor puts its tools."""
     return [*filter(os.path.isabs, env.get("PATH", os.defpath).split(":")), *usual]
+
+
+def unanswered(tool: str, answer: Outcome) -> Unknown:
+    """The error to raise for a vendor's tool or library that failed or hung."""
+    why = say("{program} {trouble}", program=tool, trouble=answer.trouble)
+    if answer.code is None:
+        why = say(
+            "{why}; a stuck driver needs a reset or a reload on the host, which can stop every card, so drain the host "
+            "first",
+            why=why,
+        )
+    return Unknown(why)

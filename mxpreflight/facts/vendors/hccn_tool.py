@@ -10,14 +10,15 @@ from mxpreflight.facts.vendors.base import search_path, tool_variables
 from mxpreflight.facts.vendors.records import Card, ChipPort
 from mxpreflight.host import Host, which
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 FOLDER = "/usr/local/Ascend/driver/tools"
 CALL_SECONDS = 3
 SECONDS, SECONDS_FOR_TLS = 4, 1  # after which no further chip is asked
 # The states that Huawei's diagnoser takes for faults. `Init` has been seen on working links.
-FAULTS = ("Socket fail", "Receive timeout", "Unreachable", "Detect ip set")
-ANSWERS = {
+FAULTS = ("Socket fail", "Receive timeout", "Unreachable", "Detect ip set")  # verbatim
+ANSWERS = {  # verbatim
     "-link": r"link status: *(UP|DOWN)\b",
     "-net_health": r"net health status: *(\w[\w ]{0,40})",
     "-tls": r"tls switch\[([01])\]",
@@ -31,9 +32,9 @@ def ports(host: Host, env: Environment, cards: Sequence[Card], *, links: bool) -
     try:
         tool = which(host, "hccn_tool", search_path(variables, FOLDER))
     except Unknown as error:  # a snapshot that was taken without it
-        raise Skip(f"hccn_tool was not asked: {error}") from None
+        raise Skip(say("hccn_tool was not asked: {error}", error=error)) from None
     if not tool:
-        raise Skip(f"hccn_tool is neither on PATH nor in {FOLDER}")
+        raise Skip(say("hccn_tool is neither on PATH nor in {folder}", folder=FOLDER))
 
     def ask(card: Card, topic: str) -> str | None:
         try:
@@ -41,7 +42,7 @@ def ports(host: Host, env: Environment, cards: Sequence[Card], *, links: bool) -
         except (Unknown, OSError):
             return None
         if answer.code is None:
-            raise Unknown(f"hccn_tool {answer.trouble}")
+            raise Unknown(say("{program} {trouble}", program="hccn_tool", trouble=answer.trouble))
         said = re.search(ANSWERS[topic], answer.out)
         return said[1].strip() if said else None
 

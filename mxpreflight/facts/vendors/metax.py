@@ -7,7 +7,6 @@ from mxpreflight.errors import Unknown
 from mxpreflight.facts.vendors import mx_smi, mxsml
 from mxpreflight.facts.vendors.base import (
     PCI,
-    STUCK,
     Card,
     CardHealth,
     Cards,
@@ -22,10 +21,12 @@ from mxpreflight.facts.vendors.base import (
     node,
     on_bus,
     search_path,
+    unanswered,
 )
 from mxpreflight.facts.vendors.visibility import choice
 from mxpreflight.host import Host, which
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 from mxpreflight.text import MIB
 from mxpreflight.trouble import Trouble
 
@@ -39,7 +40,9 @@ class MetaX(Vendor):
     collective = "MCCL"
     visibility = ("CUDA_VISIBLE_DEVICES", "MACA_VISIBLE_DEVICES")
     container_flags = ("--device=/dev/mxcd", "--device=/dev/dri")
-    load_driver = "On the host, run `modprobe metax`, or install the MetaX driver package; then recreate the container"
+    load_driver = say(
+        "On the host, run `modprobe metax`, or install the MetaX driver package; then recreate the container"
+    )
     idle_memory = 900 * MIB
     exclusive_unless = "MACA_MPS_MODE"
     pin_share = 0.5
@@ -69,10 +72,9 @@ class MetaX(Vendor):
             return Cards(cards=(), tool=tool, driver=None, output=answer.out).refused(Trouble("none-available"))
         table = mx_smi.parse_table(answer.out)
         if answer.trouble and not table.rows:
-            hint = STUCK if answer.code is None else ""
-            raise Unknown(f"{tool} {answer.trouble}{hint}")
+            raise unanswered(tool, answer)
         if not table.rows or "MOFFETT" in answer.out:
-            raise Unknown(f"{tool} printed no table of MetaX cards that mxpreflight can read")
+            raise Unknown(say("{tool} printed no table of MetaX cards that mxpreflight can read", tool=tool))
         rows = _merged(table.rows, mx_smi.parse_listing(listing().out))
         assigned = _assigned(host, [row.address for row in rows])
         if assigned:
@@ -84,17 +86,17 @@ class MetaX(Vendor):
 
     def given(self, host: Host, cards: Sequence[Card]) -> Sequence[Card]:
         if any(card.sliced for card in cards):
-            raise Unknown("which slices of the cards the container will have is not known")
+            raise Unknown(say("which slices of the cards the container will have is not known"))
         assigned = _assigned(host, [card.address for card in cards])
         if not assigned and any("renderD" in path for path in _dri(host)):
-            raise Unknown("sysfs does not say which cards the container's render nodes belong to")
+            raise Unknown(say("sysfs does not say which cards the container's render nodes belong to"))
         return [card for card in cards if card.address in assigned]
 
     def gpudirect(self, host: Host) -> GpuDirect:
         for path in (f"/sys/class/{folder}/mxcd/layout/properties" for folder in ("mxcd", "metax")):
             if found := re.search(r"^\s*peer_mem\s+([01])\s*$", host.value(path) or "", re.MULTILINE):
                 return GpuDirect(PeerPath.of(found[1] == "1", "metax", "metax", value=found[1]))
-        raise Unknown("the MetaX driver shows no peer_mem in /sys/class/mxcd/mxcd/layout/properties")
+        raise Unknown(say("the MetaX driver shows no peer_mem in /sys/class/mxcd/mxcd/layout/properties"))
 
     def health(self, host: Host, env: Environment) -> Mapping[str, CardHealth]:
         return mxsml.health(host, env)
@@ -103,11 +105,11 @@ class MetaX(Vendor):
         views = []
         for name in (name for name in self.visibility if name in env):
             if re.fullmatch(r"[Ss]\d+(,[Ss]\d+)*", env[name].replace(" ", "")):
-                raise Unknown(f"{name} names sockets, and which cards those hold is not known")
+                raise Unknown(say("{name} names sockets, and which cards those hold is not known", name=name))
             views.append(choice(cards, env[name]).view(f"{name}={env[name]}", len(cards)))
         if len(views) == 2 and views[0].cards != views[1].cards:
             view = views[1].flawed("disagreement", len(cards), other=views[0].setting, remedy="alone")
-            return view.in_doubt("which of the two variables wins is not documented")
+            return view.in_doubt(say("which of the two variables wins is not documented"))
         return views[0] if views else Visible(tuple(cards))
 
 
@@ -117,7 +119,8 @@ def _find_tool(host: Host, env: Environment) -> tuple[str, str]:
     for tool in tools:
         if path := which(host, tool, search_path(env.known(), "/opt/mxdriver/bin")):
             return tool, path
-    raise Unknown(f"{tools[0]} is neither on PATH nor in /opt/mxdriver/bin, so the cards were not examined")
+    why = say("{tool} is neither on PATH nor in /opt/mxdriver/bin, so the cards were not examined", tool=tools[0])
+    raise Unknown(why)
 
 
 def _dri(host: Host) -> list[str]:

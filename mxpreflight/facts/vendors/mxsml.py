@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
-from mxpreflight.facts.vendors.base import STUCK, tool_variables
+from mxpreflight.facts.vendors.base import tool_variables, unanswered
 from mxpreflight.facts.vendors.records import CardHealth
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 Record = Mapping[str, Any]
@@ -23,24 +24,24 @@ def health(host: Host, env: Environment) -> dict[str, CardHealth]:
     try:
         library = next((path for path in LIBRARIES if host.kind(path) == "file"), None)
         if not library:
-            raise Skip("libmxsml.so is not in /opt/mxdriver/lib or /opt/maca/lib")
+            raise Skip(say("libmxsml.so is not in /opt/mxdriver/lib or /opt/maca/lib"))
         answer = probe(host, "mxsml", {"library": library}, env=tool_variables(env), seconds=SECONDS)
     except (Unknown, OSError) as error:  # as from a snapshot that was taken without it
-        raise Skip(f"libmxsml.so was not asked: {error}") from None
+        raise Skip(say("libmxsml.so was not asked: {error}", error=error)) from None
     if answer.trouble:
-        raise Unknown(f"libmxsml.so {answer.trouble}{STUCK if answer.code is None else ''}")
+        raise unanswered("libmxsml.so", answer)
     for record in answer.records:
         if "refused" in record:
-            raise Skip(f"libmxsml.so does not start here ({record['refused']})")
+            raise Skip(say("libmxsml.so does not start here ({said})", said=record["refused"]))
     return {record["address"]: _card(record) for record in answer.records if "peers" in record}
 
 
 def _card(record: Record) -> CardHealth:
     readings = {
-        "uncorrectable memory errors": record["ecc_errors"] is not None,
-        "uncorrectable PCIe errors": record["pcie_errors"] is not None,
-        "heat": record["hotspot"] is not None or record["board"] is not None,
-        "PCIe width": bool(record["pcie_width"] and record["pcie_most"]),
+        say("uncorrectable memory errors"): record["ecc_errors"] is not None,
+        say("uncorrectable PCIe errors"): record["pcie_errors"] is not None,
+        say("heat"): record["hotspot"] is not None or record["board"] is not None,
+        say("PCIe width"): bool(record["pcie_width"] and record["pcie_most"]),
     }
     return CardHealth(
         examined=tuple(name for name, is_read in readings.items() if is_read),

@@ -23,6 +23,7 @@ from mxpreflight.facts.vendors.base import (
 from mxpreflight.facts.vendors.visibility import choice
 from mxpreflight.host import TOOL_SECONDS, Host, probe, system, which
 from mxpreflight.invocation import Environment
+from mxpreflight.messages import say
 from mxpreflight.text import GIB, numbers
 
 VENDOR_ID = "0x10de"
@@ -42,7 +43,7 @@ class Nvidia(Vendor):
     collective = "NCCL"
     visibility = ("CUDA_VISIBLE_DEVICES",)
     container_flags = (nvml.GPUS,)
-    load_driver = nvml.LOAD_DRIVER
+    load_driver = "On the host, run `modprobe nvidia`, or install the NVIDIA driver; then recreate the container"
     idle_memory = GIB  # older drivers count their own reserve as used
     drives_consoles = True
     resources = "nvidia.com/"
@@ -67,7 +68,7 @@ class Nvidia(Vendor):
         if loaded and not host.is_described and host.kind("/usr/bin/nvidia-modprobe"):
             nodes = [each for each in nodes if each.present]
         if not nodes:
-            raise Unknown("the NVIDIA device nodes are made at their first use, and there has been none")
+            raise Unknown(say("the NVIDIA device nodes are made at their first use, and there has been none"))
         return Devices(on_bus=on_bus(host, VENDOR_ID, DISPLAY), driver_loaded=loaded, nodes=tuple(nodes))
 
     def cards(self, host: Host, env: Environment, python: FindPython | None = None) -> Cards:
@@ -79,7 +80,8 @@ class Nvidia(Vendor):
             if servers_own:
                 answer = probe(host, "nvml", {}, env=known, seconds=TOOL_SECONDS, python=servers_own)
         if answer.records == unbound:
-            raise Unknown("the cards were not examined, because NVML's binding is missing: `pip install nvidia-ml-py`")
+            why = say("the cards were not examined, because NVML's binding is missing: `pip install nvidia-ml-py`")
+            raise Unknown(why)
         return nvml.read(answer, known)
 
     def visible(self, cards: Sequence[Card], env: Environment) -> Visible:
@@ -101,7 +103,7 @@ class Nvidia(Vendor):
         """A node's number is not its card's, so only all of them or none can be told."""
         nodes = [name for name in host.names("/dev") if re.fullmatch(r"nvidia\d+", name)]
         if 0 < len(nodes) < len(cards):
-            raise Unknown("which cards the container's device nodes belong to is not known")
+            raise Unknown(say("which cards the container's device nodes belong to is not known"))
         return cards if nodes else ()
 
     def has_link_switch(self, host: Host) -> bool:
@@ -122,7 +124,8 @@ def _by_uuid(cards: Sequence[Card], setting: str, value: str) -> Visible:
     if chosen.bad_entry is None:
         return Visible(chosen.cards, setting)
     if any(card.sliced for card in cards):
-        raise Unknown(f"{setting} does not name MIG instances by the UUIDs that NVML lists for them")
+        why = say("{setting} does not name MIG instances by the UUIDs that NVML lists for them", setting=setting)
+        raise Unknown(why)
     if chosen.repeated:
         return Visible((), setting).flawed("repeated", len(cards), entry=chosen.bad_entry, case="cuda")
     return Visible(chosen.cards, setting).flawed("no-such-card", len(cards), entry=chosen.bad_entry, case="uuid")
@@ -142,10 +145,10 @@ def _by_number(cards: Sequence[Card], setting: str, value: str) -> Visible:
 def _numbering_doubt(cards: Sequence[Card], env: Environment) -> str | None:
     """Why CUDA's numbers may not be NVML's, which go by the bus."""
     if any(card.sliced for card in cards):
-        return "CUDA numbers MIG instances in its own way"
+        return say("CUDA numbers MIG instances in its own way")
     models = {card.name for card in cards if card.uuid}
     if len(models) > 1 and env.known().get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":
-        return "CUDA puts the fastest of mixed cards first"
+        return say("CUDA puts the fastest of mixed cards first")
     return None
 
 

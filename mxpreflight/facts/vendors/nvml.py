@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mxpreflight.errors import Unknown
-from mxpreflight.facts.vendors.base import STUCK
+from mxpreflight.facts.vendors.base import unanswered
 from mxpreflight.facts.vendors.records import Card, CardProcess, Cards
 from mxpreflight.host import Outcome
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 Record = Mapping[str, Any]
 
 GPUS = "--gpus all"
 CAPABILITIES = "-e NVIDIA_DRIVER_CAPABILITIES=compute,utility"
-LOAD_DRIVER = "On the host, run `modprobe nvidia`, or install the NVIDIA driver; then recreate the container"
 NO_PERMISSION, DRIVER_NOT_LOADED, LIBRARY_NOT_FOUND, GPU_IS_LOST, RESET_REQUIRED = 4, 9, 12, 15, 16
 VERSION_MISMATCH, UNKNOWN_ERROR = 18, 999
 PROHIBITED, EXCLUSIVE = 2, 3
@@ -37,9 +37,8 @@ def read(answer: Outcome, env: Mapping[str, str]) -> Cards:
     if "error" in first:
         return Cards(cards=(), tool="NVML", driver=None).refused(_refusal(first, env))
     if len(records) != first.get("count"):
-        where = f" at card {len(records)}" if first else ""
-        hint = STUCK if answer.code is None else ""
-        raise Unknown(f"NVML{where} {answer.trouble or 'gave no list of cards'}{hint}")
+        tool = say("NVML at card {card}", card=len(records)) if first else "NVML"
+        raise unanswered(tool, answer) if answer.trouble else Unknown(say("{tool} gave no list of cards", tool=tool))
     ours = [record for record in records if record["error"] != NO_PERMISSION]
     found = Cards(
         cards=tuple(card for record in ours for card in _cards_of(record)),
@@ -57,13 +56,15 @@ def read(answer: Outcome, env: Mapping[str, str]) -> Cards:
 def _refusal(record: Record, env: Mapping[str, str]) -> Trouble:
     """Why NVML would not start. Raises Unknown where that says nothing of CUDA."""
     if record["cuda_alone"]:
-        raise Unknown(f"this container has libcuda but not NVML, which the engines use; it needs `{CAPABILITIES}`")
+        raise Unknown(
+            say("this container has libcuda but not NVML, which the engines use; it needs `{flag}`", flag=CAPABILITIES)
+        )
     if record["error"] == LIBRARY_NOT_FOUND:
         case = {"": "empty", "void": "void"}.get(env.get("NVIDIA_VISIBLE_DEVICES", "unset"), "")
         return Trouble("driver-absent", case=case, library=LIBRARY)
     if trouble := TROUBLE_OF_ERROR.get(record["error"]):
         return trouble.but(said=record["text"])
-    raise Unknown(f"NVML does not start ({record['text']})")
+    raise Unknown(say("NVML does not start ({said})", said=record["text"]))
 
 
 def _cards_of(record: Record) -> Iterator[Card]:

@@ -9,6 +9,7 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts.system import HYPERVISORS
 from mxpreflight.facts.vendors.records import PcieRoutes
 from mxpreflight.host import Host, files, pci, system
+from mxpreflight.messages import say
 
 REDIRECTS = 0x4 | 0x8  # of requests, and of completions
 TRANSLATING = ("DMA", "DMA-FQ")
@@ -28,7 +29,7 @@ def routes(host: Host, pairs: Sequence[tuple[str, str]]) -> PcieRoutes:
         # Arm servers keep their SMMU on, and no vendor's advice on it was found.
         translates = bool(domains & set(TRANSLATING)) and host.ask(system.identity)["machine"] == "x86_64"
         if (redirecting or translates) and _is_virtual(host):
-            raise Skip("a virtual machine needs ACS and the IOMMU")
+            raise Skip(say("a virtual machine needs ACS and the IOMMU"))
     except Unknown as error:  # a snapshot that was taken without them
         raise Skip(str(error)) from None
     return PcieRoutes(

@@ -21,6 +21,7 @@ from mxpreflight.launch.sizes import Resize, Sizer, Sizes
 from mxpreflight.launch.sizing import search, splits
 from mxpreflight.launch.sizing.choice import Chosen, Pickings
 from mxpreflight.launch.sizing.search import GOOD_LENGTH, Fit, Workload
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 MOST_CARDS = 1024  # a launch of more is not searched
@@ -108,7 +109,7 @@ def _launch(engine: Engine, context: Context, use: ModelUse, pickings: Pickings 
 
 def _length(model: Model, use: ModelUse) -> _Length:
     if "kv_ranks" in use.unread:
-        raise Unknown("how a request is spread over the ranks is not known")
+        raise Unknown(say("how a request is spread over the ranks is not known"))
     longest = model.longest(use.length_rule)
     if use.length and use.length > 0:
         refused = longest and use.longer_allowed and not model.scaling_covers(use.length)
