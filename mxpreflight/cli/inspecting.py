@@ -15,7 +15,7 @@ from mxpreflight.host.running import OfProcess
 from mxpreflight.inspection import discovery, rules
 from mxpreflight.inspection.discovery import RunningServer
 from mxpreflight.inspection.inspector import Inspector, merged
-from mxpreflight.messages import listed
+from mxpreflight.messages import say
 from mxpreflight.reports.report import Report
 from mxpreflight.run import plugins
 from mxpreflight.run.examination import Examination
@@ -52,9 +52,10 @@ def _live(inspector: Inspector, options: Options) -> list[Inspected]:
     try:
         found = inspector.deadline.call(lambda: discovery.running(Host(), options.pid))
     except OSError as error:
-        raise UsageError(f"cannot list the processes: {error.strerror or error}") from None
+        raise UsageError(say("cannot list the processes: {reason}", reason=error.strerror or error)) from None
     if options.record and len(found) > 1:
-        raise UsageError(f"--record takes one server; choose among {listed(each.pid for each in found)} with --pid")
+        pids = [each.pid for each in found]
+        raise UsageError(say("--record takes one server; choose among {pids:join , } with --pid", pids=pids))
     outcomes: dict[int, Inspected | Exception] = {}
 
     def attempt(server: RunningServer) -> None:
@@ -66,7 +67,8 @@ def _live(inspector: Inspector, options: Options) -> list[Inspected]:
     Deadline(inspector.deadline.end + GRACE_SECONDS).gather([functools.partial(attempt, each) for each in found])
     done, refusals = [], []
     for server in found:
-        outcome = outcomes.get(server.pid, UsageError(f"process {server.pid} could not be read in time; see --timeout"))
+        late = UsageError(say("process {pid} could not be read in time; see --timeout", pid=server.pid))
+        outcome = outcomes.get(server.pid, late)
         if isinstance(outcome, UsageError):
             refusals.append(str(outcome))
         elif isinstance(outcome, Exception):
@@ -86,7 +88,10 @@ def _inspected(inspector: Inspector, server: RunningServer, options: Options) ->
             return inspector.inspect(host, server.words)
         except PermissionError:
             raise UsageError(
-                f"this user may not read process {server.pid}; run as the server's user, or with CAP_SYS_PTRACE"
+                say(
+                    "this user may not read process {pid}; run as the server's user, or with CAP_SYS_PTRACE",
+                    pid=server.pid,
+                )
             ) from None
         except (FileNotFoundError, ProcessLookupError):
             ended = rules.ENDED(pid=server.pid)._replace(check="launch.progress")
@@ -102,11 +107,14 @@ def _replay(inspector: Inspector, recorded: snapshot.Snapshot) -> tuple[Examinat
 def _replayed(inspector: Inspector, path: str) -> Inspected:
     recorded = snapshot.load(path)
     if not any(each["ask"] == "inspected" for each in recorded.exchanges):
-        raise UsageError(f"{path} holds no running server; `mxpreflight inspect --record FILE` records one")
+        raise UsageError(
+            say("{path} holds no running server; `mxpreflight inspect --record FILE` records one", path=path)
+        )
     try:
         return _replay(inspector, recorded)
     except (Unknown, OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise UsageError(f"the snapshot {path} is damaged, or holds too little: {error}") from None
+        problem = say("the snapshot {path} is damaged, or holds too little: {reason}", path=path, reason=error)
+        raise UsageError(problem) from None
 
 
 def _unredacted(inspector: Inspector, examination: Examination) -> snapshot.Snapshot:
@@ -124,6 +132,8 @@ def _record(inspector: Inspector, examination: Examination, options: Options) ->
         with output.stdout_guarded():
             recorded, kept = anonymity.anonymized(recorded, verdicts)
         if kept:
-            complain(f"not replaced, because a verdict depends on the same word elsewhere: {listed(kept, 64)}")
+            complain(
+                say("not replaced, because a verdict depends on the same word elsewhere: {kept:list 64}", kept=kept)
+            )
     output.write_file(options.record, recorded.text())
-    complain(f"wrote {options.record}; read it before you share it")
+    complain(say("wrote {path}; read it before you share it", path=options.record))

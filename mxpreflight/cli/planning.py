@@ -8,6 +8,7 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.host import Host
 from mxpreflight.launch.sizing.search import MOST_NODES
+from mxpreflight.messages import say
 from mxpreflight.plan import notes
 from mxpreflight.plan.basis import Examiner, UnreadModel, Wish
 from mxpreflight.plan.planner import planned
@@ -26,7 +27,7 @@ def report_of(options: Options, host: Host | None = None) -> Report:
         peers=tuple(options.peer),
     )
     if wish.nodes > MOST_NODES:
-        raise UsageError(f"--nodes: a plan takes {MOST_NODES} nodes at most")
+        raise UsageError(say("--nodes: a plan takes {most} nodes at most", most=MOST_NODES))
     host = host or Host(options.patience, 0.75 * options.seconds)
     latest = _of_snapshot(options, wish, host) if options.snapshot else _round(options, wish, host, options.request)
     if options.anonymize:
@@ -59,7 +60,11 @@ def _of_snapshot(options: Options, wish: Wish, here: Host) -> rounds.Round:
         try:
             return _round(options, wish, host, request)
         except (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError) as error:
-            raise UsageError(f"the snapshot {options.snapshot} is damaged, or holds too little: {error}") from None
+            raise UsageError(
+                say(
+                    "the snapshot {path} is damaged, or holds too little: {reason}", path=options.snapshot, reason=error
+                )
+            ) from None
 
     try:
         return replayed(Replay(recorded.exchanges), wish)
@@ -69,8 +74,11 @@ def _of_snapshot(options: Options, wish: Wish, here: Host) -> rounds.Round:
             raise
         if not _has(here, folder, options):
             raise UsageError(
-                f"the snapshot does not hold the model {wish.model}, nor is that a folder here. "
-                "Give a copy of its folder, or take the snapshot with a launch of it"
+                say(
+                    "the snapshot does not hold the model {model}, nor is that a folder here. "
+                    "Give a copy of its folder, or take the snapshot with a launch of it",
+                    model=wish.model,
+                )
             ) from None
     latest = replayed(WithOwnFolder(recorded.exchanges, folder, here), wish._replace(model=folder))
     plans = latest.report.planned

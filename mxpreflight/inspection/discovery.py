@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from mxpreflight.errors import UsageError
 from mxpreflight.host import Host, processes
 from mxpreflight.invocation import engines, servers
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -53,12 +54,20 @@ def running(host: Host, pid: int | None) -> list[RunningServer]:
     """Every server that can be seen or, with `pid`, the one that it is part of or those that it has started."""
     table = _ProcessTable(host)
     if pid is not None and pid not in table.parents:
-        raise UsageError(f"there is no process {pid} here; a container has pids of its own")
+        raise UsageError(say("there is no process {pid} here; a container has pids of its own", pid=pid))
     if pid is not None and (server := table.server_of(pid)):
         return [server]
     within = [each for each in table.parents if pid is None or pid in table.line(each)]
     if found := sorted(set(filter(None, map(table.server_of, within)))):
         return found
     if pid is None:
-        raise UsageError(f"no running {engines.titles()} server is seen here; run this in the server's container")
-    raise UsageError(f"process {pid} is not a running {engines.titles()} server, nor has it started one")
+        raise UsageError(
+            say(
+                "no running {engines} server is seen here; run this in the server's container", engines=engines.titles()
+            )
+        )
+    raise UsageError(
+        say(
+            "process {pid} is not a running {engines} server, nor has it started one", pid=pid, engines=engines.titles()
+        )
+    )

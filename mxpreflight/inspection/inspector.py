@@ -9,11 +9,12 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.facts import Facts
 from mxpreflight.findings import Finding
 from mxpreflight.host import Host, running, system
-from mxpreflight.inspection import launch, samples
+from mxpreflight.inspection import launch, samples, stacks
 from mxpreflight.inspection.progress import Diagnosis, Expected, diagnose
 from mxpreflight.inspection.samples import Watch
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Needs
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage, Report
 from mxpreflight.request import Request
@@ -39,7 +40,7 @@ class Inspector(NamedTuple):
         own = [each._replace(check=each.check or _check_of(each)) for each in diagnosis.findings]
         obstacle = launch.obstacle(about, examination)
         if obstacle or diagnosis.condition == "ended":
-            reason = obstacle.message if obstacle else "the server has ended"
+            reason = obstacle.message if obstacle else say("the server has ended")
             report = Report(
                 "inspect", host.ask(system.identity)["hostname"], (), {}, coverage=Coverage("machine", reason)
             )
@@ -87,7 +88,7 @@ def _summary(watch: Watch, diagnosis: Diagnosis, examination: Examination) -> di
             "pid": each.pid,
             "name": examination.redactor.message(each.now["name"]),
             "doing": each.doing,
-            "phase": each.phase,
+            "phase": each.phase and stacks.PHASE_WORDS[each.phase],
             "cpu": round(each.grown("cpu") / watch.seconds, 2),
         }
         for each in watch.members
@@ -103,7 +104,7 @@ def merged(reports: Sequence[Report]) -> Report:
     if len(reports) == 1:
         return reports[0]
     inspected = [report.facts["inspected"][0] for report in reports]
-    names = [f"pid {each['pid']}" for each in inspected]
+    names = [f"pid {each['pid']}" for each in inspected]  # verbatim
     holders: dict[Finding, list[str]] = {}
     for name, report in zip(names, reports, strict=True):
         for finding in report.findings:

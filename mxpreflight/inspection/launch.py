@@ -11,6 +11,7 @@ from mxpreflight.host import running
 from mxpreflight.inspection import rules
 from mxpreflight.inspection.progress import Diagnosis
 from mxpreflight.logs.lines import Quoter
+from mxpreflight.messages import say
 from mxpreflight.run.examination import Examination
 from mxpreflight.run.plugins import Plugins
 from mxpreflight.run.registry import Check
@@ -41,9 +42,9 @@ def for_a_running_server(plugins: Plugins, about: Mapping[str, Any], probing: Fa
 
     def fitted(check: Check) -> Check:
         if check.id in OF_FREE_MEMORY:
-            return _skipping(check, "the running server holds its own share of that memory")
+            return _skipping(check, say("the running server holds its own share of that memory"))
         if "net" in about["apart"] and check.id.startswith(OF_THE_NETWORK):
-            return _skipping(check, "the server is in another network namespace")
+            return _skipping(check, say("the server is in another network namespace"))
         return _given(check, probing) if check.id in OF_THE_HARDWARE else check
 
     return plugins._replace(checks=tuple(map(fitted, plugins.checks)))
@@ -66,9 +67,9 @@ def _skipping(check: Check, reason: str) -> Check:
 def in_hindsight(finding: Finding, diagnosis: Diagnosis) -> Finding:
     """Files and packages may have changed since the server started."""
     if finding.check == "network.ports" and finding.status == "pass":
-        return finding._replace(message="no other program holds its ports")
+        return finding._replace(message=say("no other program holds its ports"))
     has_started = diagnosis.listens and finding.check.startswith(OF_THE_START)
-    return doubted(finding, "the server has started nevertheless" if has_started else None)
+    return doubted(finding, say("the server has started nevertheless") if has_started else None)
 
 
 def of_output(examination: Examination, plugins: Plugins, paths: list[str], diagnosis: Diagnosis) -> list[Finding]:
@@ -82,14 +83,18 @@ def of_output(examination: Examination, plugins: Plugins, paths: list[str], diag
 
     if not paths:
         return [
-            skip("the server's output goes to no file; pipe its log into `explain`")._replace(check="launch.running")
+            skip(say("the server's output goes to no file; pipe its log into `explain`"))._replace(
+                check="launch.running"
+            )
         ]
     try:
         said = examination.host.ask(running.explained_output, paths, explain=explain)
     except Unknown as error:
         return [rules.OUTPUT_UNREAD(reason=error, path=paths[0])]
     is_broken = diagnosis.condition in ("stuck", "ended")
-    doubt = None if is_broken else "the server is running, so it may have got over this, or an earlier run wrote it"
+    doubt = (
+        None if is_broken else say("the server is running, so it may have got over this, or an earlier run wrote it")
+    )
     # The log of any server that is starting stops in some phase.
     phases = {f"log.{row['id']}" for row in plugins.tables.rows("signatures") if row.get("role") == "phase"}
     needless = set() if diagnosis.condition in ("stalled", "unknown") else phases

@@ -12,7 +12,7 @@ from mxpreflight.host.children import describe_exit
 from mxpreflight.inspection import rules, stacks
 from mxpreflight.inspection.samples import Socket, Watch, Watched
 from mxpreflight.launch.layout import Layout
-from mxpreflight.messages import listed, plural, size
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 Condition = Literal["serving", "working", "stalled", "stuck", "ended", "unknown"]
@@ -65,7 +65,7 @@ def _pids(members: Sequence[Watched]) -> str:
 
 
 def _too_short(watch: Watch) -> str | None:
-    return None if watch.seconds >= CERTAIN_SECONDS else "a slow step can take that long"
+    return None if watch.seconds >= CERTAIN_SECONDS else say("a slow step can take that long")
 
 
 def _dead(watch: Watch) -> Iterator[Finding]:
@@ -78,7 +78,7 @@ def _dead(watch: Watch) -> Iterator[Finding]:
                 remedy="killed" if status == signal.SIGKILL else "",
                 process=member.label,
                 ending=describe_exit(-os.WTERMSIG(status) if status & 0x7F else os.WEXITSTATUS(status)),
-                doubt=None if status or member.is_rank else "it may have finished its work",
+                doubt=None if status or member.is_rank else say("it may have finished its work"),
             )
 
 
@@ -86,7 +86,7 @@ def _stopped(watch: Watch) -> Iterator[Finding]:
     if stopped := [each for each in watch.members if each.is_stopped]:
         how = "traced" if all(each.now["state"] == "t" for each in stopped) else ""
         vital = any(each.is_titled or each.pid == watch.pid for each in stopped)
-        doubt = None if vital else "it may be a helper that the server can do without"
+        doubt = None if vital else say("it may be a helper that the server can do without")
         yield rules.STOPPED(case=how, remedy=how, processes=_labels(stopped), pids=_pids(stopped), doubt=doubt)
 
 
@@ -99,7 +99,7 @@ def _blocked(watch: Watch) -> Iterator[Finding]:
             functions=functions,
             blocked=f"{blocked[0].pid}/task/{blocked[0].now['blocked'][0]['tid']}",
             seconds=watch.seconds,
-            doubt=_too_short(watch) if any(map(_in_main_thread, blocked)) else "a driver's own thread may wait so",
+            doubt=_too_short(watch) if any(map(_in_main_thread, blocked)) else say("a driver's own thread may wait so"),
         )
 
 
@@ -121,9 +121,9 @@ def _missing(watch: Watch, layout: Layout | None, port: int | None) -> Iterator[
         return
     numbers = {int(number) for each in ranks for number in re.findall(r"_TP(\d+)", each.now["name"])}
     named = layout.tp == layout.workers == layout.cards_in_all and len(numbers) == len(ranks)
-    doubt = None if port else "it may not have been started yet"
+    doubt = None if port else say("it may not have been started yet")
     if layout.dp > 1 or not any(re.search(r"\d", each.now["name"]) for each in ranks):
-        doubt = doubt or "some ranks may run in a process of another name"
+        doubt = doubt or say("some ranks may run in a process of another name")
     yield rules.WORKER_MISSING(
         case="named" if named else "",
         expected=layout.workers,
@@ -138,11 +138,11 @@ def _not_joined(watch: Watch, layout: Layout | None, port: int | None) -> Iterat
         return
     joining = [each for each in watch.members if each.stays_in == "joining"]
     youngest = max(each.now["started"] for each in watch.members if each.is_titled or each.pid == watch.pid)
-    doubt = None if watch.second.at - youngest > PATIENCE_SECONDS else "the others may still be starting"
+    doubt = None if watch.second.at - youngest > PATIENCE_SECONDS else say("the others may still be starting")
     if layout and layout.rendezvous and layout.nodes > 1 and not layout.ray:
         place = {"host": layout.rendezvous.host, "port": layout.rendezvous.port}
         # Once the ranks have met, they may close these connections. Only a stack shows that they have not met.
-        doubt = doubt or (None if joining else "no stack shows what the ranks wait for")
+        doubt = doubt or (None if joining else say("no stack shows what the ranks wait for"))
         if (joining or not _advancing(watch)) and not _is_idle(watch) and (who := _absent(watch, layout)):
             yield rules.WAITS_FOR_RANK(**who, **place, doubt=doubt)
             return
@@ -193,9 +193,9 @@ def _held_up(watch: Watch, layout: Layout | None, port: int | None) -> Iterator[
         return
     doubt = _too_short(watch)
     if not port and (not layout or layout.ray or layout.nodes > 1):
-        doubt = doubt or "a rank on another node may still be at work"
+        doubt = doubt or say("a rank on another node may still be at work")
     if port and not any(stacks.is_in_a_step(each.stack) for each in watch.members):
-        doubt = doubt or "no rank is in a step, and idle ranks may wait for each other"
+        doubt = doubt or say("no rank is in a step, and idle ranks may wait for each other")
     seen = {"pid": watch.pid, "seconds": watch.seconds}
     if inside := [each for each in watch.members if each.stays_in == "collective"]:
         odd = [each for each in watch.ranks if each.stack and each.phase != "collective"]
@@ -221,30 +221,42 @@ def _queued(sockets: Sequence[Socket], port: int) -> int:
 
 def _serving(watch: Watch, port: int) -> Finding:
     if _advancing(watch) or _takes_steps(watch):
-        return ok(f"serving on port {port}, and working")
+        return ok(say("serving on port {port}, and working", port=port))
     spinning = [each for each in watch.members if each.is_busy and not each.stack]
     if spinning:
         return ok(
-            f"listening on port {port}, with {plural(len(spinning), 'process')} spinning. An idle rank does that, and "
-            f"so does a hung one; py-spy tells them apart ({watch.second.no_stacks or 'it could not read these'})"
+            say(
+                "listening on port {port}, with {spinning:plural process} spinning. An idle rank does that, and so "
+                "does a hung one; py-spy tells them apart ({no_stacks})",
+                port=port,
+                spinning=len(spinning),
+                no_stacks=watch.second.no_stacks or say("it could not read these"),
+            )
         )
-    return ok(f"idle, and serving on port {port}")
+    return ok(say("idle, and serving on port {port}", port=port))
 
 
 def _starting(watch: Watch, expected: Expected) -> Finding:
     """Of a server that takes no requests here, or not yet."""
     if advancing := _advancing(watch):
-        return ok(f"{_work(advancing)}: {listed(_labels(advancing), 3)} made progress in {watch.seconds:.0f} s")
+        return ok(
+            say(
+                "{work}: {processes:list 3} made progress in {seconds:.0f} s",
+                work=_work(advancing),
+                processes=_labels(advancing),
+                seconds=watch.seconds,
+            )
+        )
     no_stacks = watch.second.no_stacks
     seen = {"pid": watch.pid, "seconds": watch.seconds, "no_stacks": no_stacks, "remedy": "stacks" if no_stacks else ""}
     if _is_idle(watch) and not expected.api_ports:
-        return ok("idle: every rank waits for a request")
+        return ok(say("idle: every rank waits for a request"))
     if not expected.api_ports:
         return rules.UNDECIDED(**seen)
     odd, doing = _odd_ranks(watch.ranks)
     if odd:
         return rules.STALLED(case="odd", odd=_labels(odd), doing=doing, **seen)
-    if phase := next((each.phase for each in reversed(watch.members) if each.phase in WORK), None):
+    if phase := next((stacks.PHASE_WORDS[each.phase] for each in reversed(watch.members) if each.phase in WORK), None):
         return rules.STALLED(case="phase", phase=phase, **seen)
     spinning = [each for each in watch.members if each.is_busy]
     return rules.STALLED(case="spinning" if spinning else "", processes=_labels(spinning), **seen)
@@ -252,18 +264,20 @@ def _starting(watch: Watch, expected: Expected) -> Finding:
 
 def _work(advancing: Sequence[Watched]) -> str:
     if any(re.fullmatch(COMPILERS, each.now["name"]) for each in advancing):
-        return "working, compiling"
-    if phase := next((each.phase for each in reversed(advancing) if each.phase in WORK), None):
-        return f"working, {phase}"
+        return say("working, {phase}", phase=stacks.PHASE_WORDS["compiling"])
+    if phase := next((stacks.PHASE_WORDS[each.phase] for each in reversed(advancing) if each.phase in WORK), None):
+        return say("working, {phase}", phase=phase)
     read = sum(max(each.grown("io"), each.grown("resident")) for each in advancing if each.before)
-    return f"working, loading ({size(read)} more)" if read > 1 << 20 else "working"
+    return say("working, loading ({read:size} more)", read=read) if read > 1 << 20 else say("working")
 
 
 def _odd_ranks(ranks: Sequence[Watched]) -> tuple[list[Watched], str]:
     """Those that differ from most, and what most do. Of two, the one that spins is waiting for the other."""
 
     def doing(rank: Watched) -> str:
-        return f"{rank.doing} in {rank.stack[0].function}" if rank.stack else rank.doing
+        if rank.stack:
+            return say("{doing} in {function}", doing=rank.doing, function=rank.stack[0].function)
+        return rank.doing
 
     counts = Counter(map(doing, sorted(ranks, key=lambda each: not each.is_busy)))
     if len(counts) < 2:
@@ -282,5 +296,5 @@ def _throttling(watch: Watch) -> Iterator[Finding]:
         if times > 0:
             found.append(rules.MEMORY_THROTTLED(group=group, times=times, seconds=watch.seconds))
     has_quota = any(each["periods"] for each in watch.second.groups.values())
-    quiet = ok("the CPU quota does not throttle it") if has_quota else skip("no CPU quota is seen")
+    quiet = ok(say("the CPU quota does not throttle it")) if has_quota else skip(say("no CPU quota is seen"))
     yield from {each.rule: each for each in reversed(found)}.values() or [quiet._replace(check="limits.throttling")]

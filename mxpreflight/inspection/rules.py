@@ -1,20 +1,26 @@
 """The findings of `inspect` itself, and what `list` says about them."""
 
+from mxpreflight.messages import say
 from mxpreflight.verdicts import Rules
 
 CATALOGUE: dict[str, tuple[str, str]] = {
     "launch.progress": (
-        "A running server is working, or idle and serving.",
-        "Only `inspect` runs it. It samples the server's processes twice. A rank that spins makes no progress. What "
-        "could also be a slow step warns, until it has lasted for an `--interval` of 60 s.",
+        say("A running server is working, or idle and serving."),
+        say(
+            "Only `inspect` runs it. It samples the server's processes twice. A rank that spins makes no progress. "
+            "What could also be a slow step warns, until it has lasted for an `--interval` of 60 s."
+        ),
     ),
     "launch.running": (
-        "A running server's launch and output could be read.",
-        "Only `inspect` runs it. A launch is judged by its own user, in its own container.",
+        say("A running server's launch and output could be read."),
+        say("Only `inspect` runs it. A launch is judged by its own user, in its own container."),
     ),
     "limits.throttling": (
-        "A running server's control group does not hold it back.",
-        "Only `inspect` runs it. It counts the periods in which the CPU quota ran out, and reclaim at `memory.high`.",
+        say("A running server's control group does not hold it back."),
+        say(
+            "Only `inspect` runs it. It counts the periods in which the CPU quota ran out, and reclaim at "
+            "`memory.high`."
+        ),
     ),
 }
 

@@ -13,6 +13,7 @@ from mxpreflight.inspection import stacks
 from mxpreflight.inspection.discovery import is_titled
 from mxpreflight.inspection.stacks import Phase, Stack, StackFrame
 from mxpreflight.invocation import engines
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 Counters = Mapping[str, Any]  # of one process, as `processes.tree` gives them
@@ -50,7 +51,7 @@ def look(host: Host, pid: int, deadline: Deadline, *, with_stacks: bool) -> Look
 
     wanted = [each for each in members if with_stacks and (each == pid or is_titled(members[each]["name"]))]
     deadline.gather([functools.partial(read_stack, each) for each in wanted])
-    reason = reasons[min(reasons)] if reasons else "--no-probes leaves py-spy out"
+    reason = reasons[min(reasons)] if reasons else say("--no-probes leaves py-spy out")
     return Look(tree["at"], members, tree["sockets"], groups, dict(found), None if found else reason)
 
 
@@ -70,7 +71,7 @@ class Watched(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.now['name']} (pid {self.pid})"
+        return f"{self.now['name']} (pid {self.pid})"  # verbatim
 
     @property
     def is_titled(self) -> bool:
@@ -128,13 +129,13 @@ class Watched(NamedTuple):
     def doing(self) -> str:
         """In a word, for the report's facts and for telling the ranks apart."""
         states = {
-            "dead": self.is_dead,
-            "stopped": self.is_stopped,
-            "blocked": self.blocked_in is not None,
-            "working": self.advances,
-            "spinning": self.is_busy,
+            say("dead"): self.is_dead,
+            say("stopped"): self.is_stopped,
+            say("blocked"): self.blocked_in is not None,
+            say("working"): self.advances,
+            say("spinning"): self.is_busy,
         }
-        return next((word for word, holds in states.items() if holds), "asleep")
+        return next((word for word, holds in states.items() if holds), say("asleep"))
 
     def grown(self, counter: str) -> float:
         return float(self.now[counter] - (self.before[counter] if self.before else 0))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from mxpreflight.invocation import engines
-from mxpreflight.messages import listed
+from mxpreflight.messages import listed, say
 from mxpreflight.records import NamedTuple
 
 Phase = Literal["idle", "joining", "collective", "device", "compiling", "downloading", "loading", "importing", "step"]
@@ -20,7 +20,18 @@ PHASES: dict[Phase, str] = {
     r"|flashinfer/jit/|file_baton\.py:",
     "downloading": r"(huggingface_hub|modelscope)/.*download",
     "loading": r"model_loader/|safetensors/|[:.](load_weights|load_model)$",
-    "importing": r"<frozen importlib",
+    "importing": r"<frozen importlib",  # verbatim
+}
+PHASE_WORDS: dict[Phase, str] = {
+    "idle": say("idle"),
+    "joining": say("joining"),
+    "collective": say("collective"),
+    "device": say("device"),
+    "compiling": say("compiling"),
+    "downloading": say("downloading"),
+    "loading": say("loading"),
+    "importing": say("importing"),
+    "step": say("step"),
 }
 STEP = r"[:.](execute_model|sample_tokens|run_batch|process_batch_result)$"
 INNERMOST_SHOWN = 5

@@ -21,6 +21,7 @@ from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.outline import Speller
 from mxpreflight.launch.sizing.search import USUAL_SHARE, Hardware, Workload
+from mxpreflight.messages import say
 from mxpreflight.plan import rules
 from mxpreflight.plan.cards import FreeCards
 from mxpreflight.plan.layouts import Layouts
@@ -96,11 +97,11 @@ def installed(examiner: Examiner, wish: Wish) -> list[Start]:
     """In the order in which they are tried."""
     known = engines.known()
     if wish.engine and wish.engine not in known:
-        raise UsageError(f"--engine: {wish.engine!r} is not one of {', '.join(known)}")
+        raise UsageError(say("--engine: {name!r} is not one of {known:list}", name=wish.engine, known=known))
     kinds = [known[wish.engine]] if wish.engine else list(known.values())
     if found := [start for kind in kinds if (start := next(_starts(examiner, kind, wish.model), None))]:
         return found
-    titles = " or ".join(kind.title for kind in kinds)
+    titles = [kind.title for kind in kinds]
     try:
         raise NoPlan(rules.NO_ENGINE(titles=titles, python=examiner.facts().get(Packages).python))
     except Unknown as reason:
@@ -125,14 +126,14 @@ def require_model(examiner: Examiner, start: Start, named: str) -> None:
         weights = start.facts.get(Weights)
         if weights.size and not any(shard.kind and shard.needed for shard in weights.shards):
             return
-        reason = "its weights have no size that can be read"
+        reason = say("its weights have no size that can be read")
     except (Unknown, Skip) as error:
         reason = str(error)
     said = [each for each in examiner.report(start.words, Filter(only=READ_BY)).findings if each.status != "pass"]
     worst = min(said, key=lambda each: STATUSES.index(each.status), default=None)
     if worst:
-        reason = f"{worst.message}. {worst.fix}" if worst.fix else worst.message
-    raise UnreadModel(f"cannot read the model {named}: {reason}")
+        reason = say("{message}. {fix}", message=worst.message, fix=worst.fix) if worst.fix else worst.message
+    raise UnreadModel(say("cannot read the model {model}: {reason}", model=named, reason=reason))
 
 
 def layouts(start: Start, wish: Wish, cards: FreeCards) -> Layouts:

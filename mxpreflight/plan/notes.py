@@ -4,32 +4,34 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mxpreflight.findings import Finding
 from mxpreflight.invocation.engines import EngineKind
-from mxpreflight.messages import fill
+from mxpreflight.messages import fill, say
 from mxpreflight.plan.basis import Wish
 from mxpreflight.plan.commands import Writer
 from mxpreflight.plan.vetting import TRUST
 from mxpreflight.reports.planned import Plan
 
-SPEED = "A plan fits and has passed the checks. It does not predict speed."
-SHORTENED = "The model takes {most} tokens. A plan's length is what its cache safely holds; --length asks for more."
-TIGHT = "Plan {number} is tight: at the low end of the estimate, its cache would not hold one request."
-BUSY = "{busy:choose Card|Cards} {busy:list 16} {busy:choose is|are} in use, and left out."
-TRUSTS = "The model cannot load without its own Python files, which --trust-remote-code runs. Read them first."
-ALIKE = (
+SPEED = say("A plan fits and has passed the checks. It does not predict speed.")
+SHORTENED = say(
+    "The model takes {most} tokens. A plan's length is what its cache safely holds; --length asks for more."
+)
+TIGHT = say("Plan {number} is tight: at the low end of the estimate, its cache would not hold one request.")
+BUSY = say("{busy:choose Card|Cards} {busy:list 16} {busy:choose is|are} in use, and left out.")
+TRUSTS = say("The model cannot load without its own Python files, which --trust-remote-code runs. Read them first.")
+ALIKE = say(
     "The other nodes were not examined. They are taken to be like this one: the same free cards, software, model path, "
     "interface and RDMA devices. Put `mxpreflight exec --` before each command to check it there."
 )
 PLACEHOLDER = "ADDRESS_OF_NODE_{rank}"
-FILL_IN = (
+FILL_IN = say(
     "The server may not find its own address on {interface} by itself. Put each node's in place of {placeholder}, or "
     "plan again with --peer."
 )
-OVER_TCP = "No RDMA port is usable here, so the nodes will exchange over TCP."
-RAY = "This release spans nodes through Ray, which the commands start. Run this node's first; `ray stop` ends it."
-OTHER_ENGINE = "{title} is installed too: `--engine {name}` plans for it."
-PASSED_OVER = "More cache would fit with {sizes}, but {check} fails there: {message}. {fix}."
-WOULD_FIT = "The model fits with {sizes}, and the findings are of that launch. Mend the failures, and plan again."
-BORROWED = "The model was read here, and is taken to be at the same path on the recorded machine."
+OVER_TCP = say("No RDMA port is usable here, so the nodes will exchange over TCP.")
+RAY = say("This release spans nodes through Ray, which the commands start. Run this node's first; `ray stop` ends it.")
+OTHER_ENGINE = say("{title} is installed too: `--engine {name}` plans for it.")
+PASSED_OVER = say("More cache would fit with {sizes}, but {check} fails there: {message}. {fix}.")
+WOULD_FIT = say("The model fits with {sizes}, and the findings are of that launch. Mend the failures, and plan again.")
+BORROWED = say("The model was read here, and is taken to be at the same path on the recorded machine.")
 
 
 def addresses(peers: Sequence[str], nodes: int) -> list[str]:

@@ -9,6 +9,7 @@ from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts
 from mxpreflight.findings import Finding, ok, skip
 from mxpreflight.launch.sizes import Sizes
+from mxpreflight.messages import say
 from mxpreflight.plan import basis, notes, rules
 from mxpreflight.plan.basis import Examiner, NoPlan, Start, Wish
 from mxpreflight.plan.cards import FreeCards, free_cards
@@ -36,7 +37,7 @@ def planned(examiner: Examiner, alone: Report, wish: Wish) -> Report:
     except NoPlan as none:
         report = _refused(examiner, alone, none.finding)
     except TimeoutError:
-        report = _refused(examiner, alone, rules.NOT_FINISHED(reason="the time was up"))
+        report = _refused(examiner, alone, rules.NOT_FINISHED(reason=say("the time was up")))
     except (Unknown, Skip) as reason:
         report = _refused(examiner, alone, rules.NOT_FINISHED(reason=reason))
     return report._replace(command="plan")
@@ -44,12 +45,12 @@ def planned(examiner: Examiner, alone: Report, wish: Wish) -> Report:
 
 def _refused(examiner: Examiner, report: Report, finding: Finding) -> Report:
     if finding.rule == rules.NO_CARDS.id and any(_fails_cards(each) for each in report.findings):
-        finding = skip("follows from the cards' own failure")._replace(check=rules.NO_CARDS.check)
+        finding = skip(say("follows from the cards' own failure"))._replace(check=rules.NO_CARDS.check)
     check = (finding.rule or "").rpartition(".")[0] or finding.check
     in_pod = report.facts.get("system", {}).get("container") == "kubernetes"
     said = finished([finding._replace(check=check)], examiner.first.redactor, in_pod=in_pod)
     if "launch" not in report.facts:
-        report = report._replace(coverage=Coverage("machine", "there is no launch to examine"))
+        report = report._replace(coverage=Coverage("machine", say("there is no launch to examine")))
     return report._replace(findings=(*said, *report.findings), planned=Plans())
 
 
@@ -83,8 +84,9 @@ def _free_cards(machine: Facts) -> FreeCards:
     if cards.free:
         return cards
     if not cards.busy:
-        raise NoPlan(rules.NO_CARDS(reason="none is visible, sound and of a known size"))
-    holders = list(dict.fromkeys(f"{each.name} (pid {each.pid})" for card in cards.busy for each in card.processes))
+        raise NoPlan(rules.NO_CARDS(reason=say("none is visible, sound and of a known size")))
+    processes = [each for card in cards.busy for each in card.processes]
+    holders = list(dict.fromkeys(f"{each.name} (pid {each.pid})" for each in processes))  # verbatim
     busy = [card.index for card in cards.busy]
     raise NoPlan(rules.NONE_FREE(case="held" if holders else "", busy=busy, holders=holders))
 
@@ -163,7 +165,7 @@ class _Planning:
     def _with_plans(self, chosen: Sequence[tuple[Vetted, tuple[str, ...]]]) -> Report:
         results = [result for result, _ in chosen]
         report = with_problems_of(results[0].report, results[-1].report.findings)
-        passed = ok("every command of each plan passed the checks")._replace(check="plan.launch")
+        passed = ok(say("every command of each plan passed the checks"))._replace(check="plan.launch")
         said = (*self._passed_over(results[-1]), *notes.about([each.writer for each in results], self._wish))
         found = tuple(self._plan(result, aims) for result, aims in chosen)
         plans = Plans(found, (*notes.of_tight(found), *said))
@@ -180,11 +182,15 @@ class _Planning:
 
     def _without_plans(self) -> Report:
         if not self._tried:
-            raise NoPlan(rules.NOT_FINISHED(reason=f"this {self._start.kind.title} lacks a flag that a plan needs"))
+            raise NoPlan(
+                rules.NOT_FINISHED(
+                    reason=say("this {engine} lacks a flag that a plan needs", engine=self._start.kind.title)
+                )
+            )
         candidate, result = next(iter(self._tried.items()))
         sizes = named_sizes(_sizes(candidate.fit.sizes))
         if any(each.status == "fail" for each in result.objections):
-            follows = skip("follows from the failures")._replace(check="plan.launch")
+            follows = skip(say("follows from the failures"))._replace(check="plan.launch")
             report = result.report._replace(findings=(*result.report.findings, follows))
             return report._replace(planned=Plans(notes=(notes.would_fit(sizes),)))
         return _refused(self._examiner, result.report, rules.NONE_PASSED(sizes=sizes))
@@ -200,7 +206,7 @@ def _nothing_fits(layouts: Layouts, cards: FreeCards) -> Finding:
     return rules.NOTHING_FITS(
         case="nodes" if hardware.nodes > 1 else "",
         remedy="" if ways else "none",
-        ways=". ".join(ways),
+        ways=ways,
         weights=workload.weights,
         requests=workload.requests,
         length=layouts.shortest,

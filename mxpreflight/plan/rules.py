@@ -1,34 +1,40 @@
 """The findings of `plan` itself, and what `list` says about them."""
 
+from mxpreflight.messages import say
 from mxpreflight.verdicts import Rules
 
 CATALOGUE: dict[str, tuple[str, str]] = {
     "plan.engine": (
-        "An engine is installed for which launches can be planned.",
-        "The engine's release decides the flags, so none is planned for an engine that is absent.",
+        say("An engine is installed for which launches can be planned."),
+        say("The engine's release decides the flags, so none is planned for an engine that is absent."),
     ),
     "plan.cards": (
-        "Some cards are free.",
-        "A card is free when it is visible, sound, and holds no process and no more memory than an idle one does.",
+        say("Some cards are free."),
+        say("A card is free when it is visible, sound, and holds no process and no more memory than an idle one does."),
     ),
     "plan.model": (
-        "The model's length is known, and its KV cache can be counted.",
-        "A plan promises a number of tokens. Where that would be a guess, there is no plan.",
+        say("The model's length is known, and its KV cache can be counted."),
+        say("A plan promises a number of tokens. Where that would be a guess, there is no plan."),
     ),
     "plan.fit": (
-        "The model fits on the free cards, with a cache for the requests that were asked for.",
-        "Otherwise the fix gives what would fit: so many nodes, such a length, so many requests, or the busy cards.",
+        say("The model fits on the free cards, with a cache for the requests that were asked for."),
+        say(
+            "Otherwise the fix gives what would fit: so many nodes, such a length, so many requests, or the busy cards."
+        ),
     ),
     "plan.launch": (
-        "A launch that fits passed the checks.",
-        "Where a check fails for a reason that no command can mend, that check's finding says so and this one skips.",
+        say("A launch that fits passed the checks."),
+        say(
+            "Where a check fails for a reason that no command can mend, that check's finding says so and this one "
+            "skips."
+        ),
     ),
 }
 
 engine = Rules("plan.engine")
 NO_ENGINE = engine.fail(
     "absent",
-    {"": "{python} has no {titles}", "unread": "no {titles} was found: {reason}"},
+    {"": "{python} has no {titles:join  or }", "unread": "no {titles:join  or } was found: {reason}"},
     fix="Run this in the serving container, name the server's interpreter with --python, or use --snapshot",
     ground="measured",
 )
@@ -73,14 +79,14 @@ _DEMAND = "{weights:size} of weights and a cache for {requests:plural request} o
 NOTHING_FITS = fit.fail(
     "nothing-fits",
     {"": _DEMAND + _CARDS, "nodes": _DEMAND + "{nodes} nodes, each with " + _CARDS},
-    fix={"": "{ways}", "none": "Serve a smaller or a quantized model, or use larger cards"},
+    fix={"": "{ways:join . }", "none": "Serve a smaller or a quantized model, or use larger cards"},
     ground="sum",
 )
 # The ways to a plan, which that fix lists.
-MORE_NODES = "It fits on {nodes} such nodes: plan with `--nodes {nodes}`"
-SHORTER = "It fits here with `--length {length}`"
-FEWER_REQUESTS = "It fits here with `--requests {requests}`"
-BUSY_CARDS = "It fits here once {busy:choose card|cards} {busy:list 16} {busy:choose is|are} free"
+MORE_NODES = say("It fits on {nodes} such nodes: plan with `--nodes {nodes}`")
+SHORTER = say("It fits here with `--length {length}`")
+FEWER_REQUESTS = say("It fits here with `--requests {requests}`")
+BUSY_CARDS = say("It fits here once {busy:choose card|cards} {busy:list 16} {busy:choose is|are} free")
 
 launch = Rules("plan.launch")
 NO_NETWORK = launch.fail(
