@@ -16,7 +16,8 @@ from mxpreflight.cluster.remote import PROGRAM, Courier, Job, report_of
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding
-from mxpreflight.redaction import Redactor, map_strings
+from mxpreflight.messages import ENGLISH, say
+from mxpreflight.redaction import Redactor
 from mxpreflight.run.selection import Filter, area
 
 GRACE_SECONDS = 5  # beyond the check's own deadline, for it to start and to print
@@ -53,16 +54,17 @@ def run(options: Options) -> int:
 
 def _validate(options: Options) -> None:
     if bool(options.nodes) == bool(options.ray):
-        raise UsageError("`fleet` takes either --nodes SET or --ray")
+        raise UsageError(say("`fleet` takes either --nodes SET or --ray"))
     if options.container and options.ray:
-        raise UsageError("--container goes with --nodes; --ray already runs where Ray's workers do")
+        raise UsageError(say("--container goes with --nodes; --ray already runs where Ray's workers do"))
     if options.container and not re.fullmatch(r"\w[\w.-]*", options.container, re.ASCII):
-        raise UsageError(f"--container: {options.container!r} is not the name or id of a container")
+        raise UsageError(say("--container: {name!r} is not the name or id of a container", name=options.container))
     if options.reports:
         try:
             os.makedirs(options.reports, exist_ok=True)
         except OSError as error:
-            raise UsageError(f"cannot make the folder {options.reports}: {error.strerror}") from None
+            problem = say("cannot make the folder {path}: {reason}", path=options.reports, reason=error.strerror)
+            raise UsageError(problem) from None
 
 
 def node_command(options: Options, rank: int) -> tuple[str, ...]:
@@ -90,12 +92,13 @@ def node_command(options: Options, rank: int) -> tuple[str, ...]:
 def _gather(options: Options, courier: Courier, redactor: Redactor) -> dict[str, Document]:
     # A last round of --wait can begin just before that time is up.
     seconds = options.wait + options.seconds + GRACE_SECONDS
-    jobs = [Job(name, node_command(options, rank), seconds) for rank, name in enumerate(courier.names)]
+    # A report in another language holds the English too, so it serves every output.
+    shown = map(options.language_of, [options.format, *(format for format, _ in options.outputs)])
+    language = next((each for each in shown if each != ENGLISH), ENGLISH)
+    jobs = [Job(name, node_command(options, rank), seconds, language) for rank, name in enumerate(courier.names)]
     with output.progress("nodes") as progress:
         results = courier.run(jobs, progress)
-    reports = {job.node: report_of(job, result) for job, result in zip(jobs, results, strict=True)}
-    # A node redacts its own report. In place of one stands whatever the node printed.
-    return {name: each if "node" in each else map_strings(redactor.quoted, each) for name, each in reports.items()}
+    return {job.node: report_of(job, result, redactor) for job, result in zip(jobs, results, strict=True)}
 
 
 def _links(options: Options, courier: Courier, nodes: Sequence[Node], reports: dict[str, Document]) -> list[Finding]:

@@ -9,7 +9,10 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-SIZES = {"tp": "tp", "pp": "pp", "dp": "dp", "nodes": "number of nodes"}
+from mxpreflight.messages import say
+
+SERVER = say("server")
+SIZES = {"tp": "tp", "pp": "pp", "dp": "dp", "nodes": say("number of nodes")}
 # The report states these as the engine understands them.
 UNDERSTOOD = r"-(tp|pp|dp|n)|--(model|model-path|nnodes|(tp|pp|dp)(-size)?|(tensor|pipeline|data)-parallel-size)"
 # Each node or replica has its own.
@@ -44,7 +47,7 @@ def as_understood(launch: Mapping[str, Any]) -> Settings:
 def as_typed(words: Sequence[str], launch: Mapping[str, Any]) -> Settings:
     """From the command, for one that is no server and for a report without settings. Aliases are not seen through."""
     engine = launch.get("engine")
-    found = _outline(launch, headless="--headless" in words) if engine else {"server": os.path.basename(words[0])}
+    found = _outline(launch, headless="--headless" in words) if engine else {SERVER: os.path.basename(words[0])}
     for flag, values in _flags(_own_words(words, engine), launch.get("model")).items():
         found.update(_setting(flag, tuple(values)))
     return tuple(found.items())
@@ -52,7 +55,7 @@ def as_typed(words: Sequence[str], launch: Mapping[str, Any]) -> Settings:
 
 def _outline(launch: Mapping[str, Any], *, headless: bool) -> dict[str, str | None]:
     model = launch.get("model")
-    found = {"server": str(launch["engine"]), "model": str(model).rstrip("/") if model else None}
+    found = {SERVER: str(launch["engine"]), say("model"): str(model).rstrip("/") if model else None}
     found |= {name: str(launch[key]) if key in launch else None for key, name in SIZES.items()}
     if launch.get("nnodes", launch.get("nodes")) != launch.get("nodes"):
         found[SIZES["nodes"]] = None  # an estimate, where data-parallel engines are spread
@@ -98,7 +101,7 @@ def _setting(flag: str, values: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     if len(values) == 1 and values[0].startswith("{"):
         with contextlib.suppress(ValueError, RecursionError):
             return tuple(_keys(flag, json.loads(values[0])))
-    return ((flag, " ".join(values) if values else "given"),)
+    return ((flag, " ".join(values) if values else say("given")),)
 
 
 def _keys(path: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -1,28 +1,25 @@
 """From the nodes' reports to the report of the set."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from mxpreflight import verdicts
 from mxpreflight.cluster import launches, pairs, tls
 from mxpreflight.cluster.catalogue import CATALOGUE
-from mxpreflight.cluster.command import SIZES
+from mxpreflight.cluster.command import SERVER, SIZES
 from mxpreflight.cluster.drift import drift
-from mxpreflight.cluster.names import fold
+from mxpreflight.cluster.merging import merged
+from mxpreflight.cluster.names import fold, of_nodes
 from mxpreflight.cluster.node import ABSENT, EXTENTS, Node
 from mxpreflight.cluster.traits import Traits
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding, Findings, ok, unknown
-from mxpreflight.messages import plural
+from mxpreflight.messages import say
 from mxpreflight.redaction import Redactor
 from mxpreflight.reports.report import Coverage, Report
 from mxpreflight.run import plugins
 from mxpreflight.run.examination import finished
 from mxpreflight.run.selection import Filter, area, suggestion
-
-MOST_VARIANTS = 5
 
 
 def compare(nodes: Sequence[Node], selection: Filter, redactor: Redactor, more: Iterable[Finding] = ()) -> Report:
@@ -37,7 +34,7 @@ def compare(nodes: Sequence[Node], selection: Filter, redactor: Redactor, more: 
         differences = drift(_by_settings(present), _judged(own, selection))
         own, groups = own + differences.findings, differences.groups
     order = list(CATALOGUE)
-    findings = [*merged(nodes), *sorted(own, key=lambda finding: order.index(finding.check))]
+    findings = [*merged(nodes, redactor), *sorted(own, key=lambda finding: order.index(finding.check))]
     # Whatever --only names was not checked on a node that gave no report.
     wanted = [finding for finding in findings if selection.shows(finding) or finding.check == ABSENT]
     kept = [finding for finding in wanted if not selection.hides(finding)]
@@ -79,47 +76,24 @@ def _coverage(nodes: Sequence[Node]) -> Coverage | None:
         return None
     least = min((coverage for _, coverage in stated), key=lambda coverage: EXTENTS.index(coverage.extent))
     names = [name for name, coverage in stated if coverage == least]
-    return least if len(names) == len(nodes) else least._replace(reason=f"{fold(names)}: {least.reason}")
+    return least if len(names) == len(nodes) else least._replace(reason=of_nodes(names, least.reason))
 
 
 def _attendance(nodes: Sequence[Node], present: Sequence[Node]) -> Findings:
     if len(nodes) == len(present) == 1:
-        yield unknown(f"only {nodes[0].name} reported, so nothing was compared")._replace(check=ABSENT)
+        yield unknown(say("only {node} reported, so nothing was compared", node=nodes[0].name))._replace(check=ABSENT)
     elif len(nodes) == len(present):
         healthy = sum(not node.problems for node in nodes)
-        message = f"{plural(len(nodes), 'node')} reported, {healthy} with no problem of their own"
+        message = say(
+            "{nodes:plural node} reported, {healthy} with no problem of their own", nodes=len(nodes), healthy=healthy
+        )
         yield ok(message)._replace(check=ABSENT)
 
 
 def _judged(findings: Sequence[Finding], selection: Filter) -> list[tuple[str, str]]:
     failed = {each.check for each in findings if each.status == "fail" and selection.wants(each.check)}
-    sizes = [("launch", name) for name in ("server", *SIZES.values())] * ("cluster.sizes" in failed)
+    sizes = [("launch", name) for name in (SERVER, *SIZES.values())] * ("cluster.sizes" in failed)
     return sizes + [("variables", "PYTHONHASHSEED")] * ("cluster.hashseed" in failed)
-
-
-def merged(nodes: Sequence[Node]) -> Findings:
-    """The nodes' own problems, each once. Messages that differ only in readings or the node's name are one."""
-    kinds: dict[tuple[str, str | None, str, str], list[tuple[str, Finding]]] = defaultdict(list)
-    for node in nodes:
-        for finding in node.problems:
-            general = finding.message.replace(node.name, "").replace(node.host, "")
-            kinds[finding.check, finding.subject, finding.status, re.sub(r"[\d.]+", "", general)].append(
-                (node.name, finding)
-            )
-    causes = Counter(kind[:2] for kind in kinds)
-    for kind, found in kinds.items():
-        names = fold(name for name, _ in found)
-        variants = defaultdict(list)
-        for name, finding in found:
-            variants[finding.message].append(name)
-        usual, *others = sorted(variants, key=lambda message: -len(variants[message]))
-        finding = next(finding for _, finding in found if finding.message == usual)
-        example = f" (as on {fold(variants[usual])})" if others else ""
-        details = [f"{fold(variants[message])}: {message}" for message in others[:MOST_VARIANTS]]
-        subject = finding.subject if causes[kind[:2]] == 1 else " on ".join(filter(None, (finding.subject, names)))
-        yield finding._replace(
-            message=f"{names}: {usual}{example}", subject=subject, details=(*finding.details, *details)
-        )
 
 
 def validate(selection: Filter, nodes: Sequence[Node] | None = None) -> None:
@@ -130,7 +104,8 @@ def validate(selection: Filter, nodes: Sequence[Node] | None = None) -> None:
                 pairs.load_rules()
             known = ["cluster", *CATALOGUE, *verdicts.registered]
             if area(id) == "cluster" and id not in known:
-                raise UsageError(f"{option} {id}: there is no such check or rule{suggestion(id, known)}")
+                wrong = say("{option} {id}: there is no such check or rule", option=option, id=id)
+                raise UsageError(say("{wrong}{hint}", wrong=wrong, hint=suggestion(id, known)))
     if nodes and any(selection):
         ids = [str(id) for id in frozenset(CATALOGUE).union(*(node.checks for node in nodes))]
         seen = {*ids, *map(area, ids), *(finding.rule for node in nodes for finding in node.problems)}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from mxpreflight.messages import say
 from mxpreflight.reports.report import SCHEMA_VERSION
 
 Document = dict[str, Any]
@@ -13,7 +14,7 @@ LABEL = r" *(?:([\w.@-]{1,253}):|\[pod/([\w.-]{1,253})/[\w.-]{1,253}\])(?: |$)" 
 
 
 class Unusable(Exception):
-    """Text that is not a node's report. The message follows the name of its source."""
+    """Text that is not a node's report. The message is a predicate, whose subject is the source."""
 
 
 class Garbled(Unusable):
@@ -53,24 +54,30 @@ def documents(text: str) -> Iterator[Document]:
         except json.JSONDecodeError as error:
             raise _damaged(text, error.pos) from None
         except (RecursionError, ValueError):
-            raise Unusable("holds JSON that is nested too deeply, or a number too long to read") from None
+            raise Unusable(say("holds JSON that is nested too deeply, or a number too long to read")) from None
         yield from map(_checked, value if isinstance(value, list) else [value])
 
 
 def _damaged(text: str, position: int) -> Unusable:
     if "\n" not in text[position:].rstrip():
-        return Unusable("is damaged: its JSON breaks off or goes wrong on the last line")
+        return Unusable(say("is damaged: its JSON breaks off or goes wrong on the last line"))
     line = text.count("\n", 0, position) + 1
-    return Garbled(f"is damaged: invalid JSON on line {line}")
+    return Garbled(say("is damaged: invalid JSON on line {line}", line=line))
 
 
 def _checked(value: Any) -> Document:
     version = value.get("schema_version") if isinstance(value, dict) else None
     if type(version) is int and version > SCHEMA_VERSION:
-        raise Unusable(f"has schema {version}, but this mxpreflight reads schema {SCHEMA_VERSION}; upgrade it")
+        raise Unusable(
+            say(
+                "has schema {theirs}, but this mxpreflight reads schema {ours}; upgrade it",
+                theirs=version,
+                ours=SCHEMA_VERSION,
+            )
+        )
     if version != SCHEMA_VERSION or "findings" not in value:
-        raise Unusable("is JSON, but not a report; make one with `mxpreflight --format json`")
+        raise Unusable(say("is JSON, but not a report; make one with `mxpreflight --format json`"))
     if value.get("command", "check") not in ("check", "exec"):
-        raise NotOfANode(f"is a report of `{str(value['command'])[:20]}`, not of one node")
+        raise NotOfANode(say("is a report of `{command}`, not of one node", command=str(value["command"])[:20]))
     document: Document = value
     return document

@@ -8,7 +8,7 @@ from mxpreflight.cluster.names import fold, spread
 from mxpreflight.cluster.node import Node
 from mxpreflight.cluster.traits import COUNTS, Traits, Value
 from mxpreflight.findings import Finding, ok, skip, unknown
-from mxpreflight.messages import listed, plural, size
+from mxpreflight.messages import listed, say, size
 from mxpreflight.records import NamedTuple
 from mxpreflight.verdicts import Rules
 
@@ -31,39 +31,58 @@ class Aspect(NamedTuple):
 
 
 ASPECTS = (
-    Aspect("driver", "the driver", "gpu", UNREAD, "Install the same driver on {nodes}"),
-    Aspect("sdk", "the SDK", "versions", UNREAD, "Run the same image on {nodes}, pulled by digest"),
-    Aspect("packages", "packages", "versions", "not installed", "Run the same image on {nodes}, pulled by digest"),
-    Aspect("cards", "cards", "gpu", UNREAD, "Look at the cards, and at those given to the container, on {nodes}"),
+    Aspect("driver", say("the driver"), "gpu", UNREAD, "Install the same driver on {nodes}"),
+    Aspect("sdk", say("the SDK"), "versions", UNREAD, "Run the same image on {nodes}, pulled by digest"),
+    Aspect(
+        "packages", say("packages"), "versions", say("not installed"), "Run the same image on {nodes}, pulled by digest"
+    ),
+    Aspect("cards", say("cards"), "gpu", UNREAD, "Look at the cards, and at those given to the container, on {nodes}"),
     Aspect(
         "ports",
-        "RDMA ports",
+        say("RDMA ports"),
         "rdma",
-        "absent",
+        say("absent"),
         "Look at `rdma link`, the cables and the switch for {nodes}",
         by_port=True,
     ),
     Aspect(
-        *("gid", "GID indexes", "rdma", None),
+        "gid",
+        say("GID indexes"),
+        "rdma",
+        None,
         "Leave the GID index unset so that each node chooses, or give the interfaces the same kinds of address on "
         "{nodes}",
         by_port=True,
     ),
     Aspect(
-        "mtu", "MTUs", "network", None, "Set the same MTU with `ip link set dev NAME mtu N` on {nodes}", by_port=True
+        "mtu",
+        say("MTUs"),
+        "network",
+        None,
+        "Set the same MTU with `ip link set dev NAME mtu N` on {nodes}",
+        by_port=True,
     ),
-    Aspect("limits", "limits", "limits", UNREAD, "Use the same --ulimit, --shm-size and --pids-limit on {nodes}"),
-    Aspect("memory", "host memory", "memory", UNREAD, "Look for a failed memory module or another --memory on {nodes}"),
-    Aspect("system", "the system", "", UNREAD, "Boot the same kernel and run the same image on {nodes}"),
-    Aspect("variables", "collective variables", "", "unset", "Set the same values on {nodes}", by_role=True),
-    Aspect("model", "weight files", "model", "absent", "Copy the same revision of the model to {nodes}", by_role=True),
-    Aspect("launch", "the launch", "launch", "not given", "Use the same launch on {nodes}", by_role=True),
+    Aspect("limits", say("limits"), "limits", UNREAD, "Use the same --ulimit, --shm-size and --pids-limit on {nodes}"),
+    Aspect(
+        "memory", say("host memory"), "memory", UNREAD, "Look for a failed memory module or another --memory on {nodes}"
+    ),
+    Aspect("system", say("the system"), "", UNREAD, "Boot the same kernel and run the same image on {nodes}"),
+    Aspect("variables", say("collective variables"), "", say("unset"), "Set the same values on {nodes}", by_role=True),
+    Aspect(
+        "model",
+        say("weight files"),
+        "model",
+        say("absent"),
+        "Copy the same revision of the model to {nodes}",
+        by_role=True,
+    ),
+    Aspect("launch", say("the launch"), "launch", say("not given"), "Use the same launch on {nodes}", by_role=True),
 )
 _MESSAGES = {
-    "": "{differences}",
-    "-more": "{differences}; and {more} more",
-    "tie": "{differences} (no majority)",
-    "tie-more": "{differences}; and {more} more (no majority)",
+    "": "{differences:join ; }",
+    "-more": "{differences:join ; }; and {more} more",
+    "tie": "{differences:join ; } (no majority)",
+    "tie-more": "{differences:join ; }; and {more} more (no majority)",
 }
 DIFFERENT = {
     aspect.key: Rules(f"cluster.{aspect.key}").warn(
@@ -153,9 +172,9 @@ def _by_position(kinds: list[tuple[dict[str, Value], list[Node]]]) -> list[tuple
     namings = {tuple(port.name for port in members[0].ports) for _, members in kinds}
     if len(namings) < 2 or len(set(map(len, namings))) > 1:
         return kinds
-    count = len(namings.pop())
+    numbered = [say("RDMA port {number}", number=at + 1) for at in range(len(namings.pop()))]
     return [
-        ({f"RDMA port {at + 1}" if at < count else name: traits[name] for at, name in enumerate(traits)}, members)
+        ({numbered[at] if at < len(numbered) else name: traits[name] for at, name in enumerate(traits)}, members)
         for traits, members in kinds
     ]
 
@@ -171,9 +190,9 @@ def _worded(subject: str, values: Mapping[str | int, list[Node]], aspect: Aspect
             general = [_impersonal(text, node) for node in nodes]
             # An address that another node names too is a shared service's, wherever that runs.
             for node, wording in zip(nodes, [text] * len(nodes) if text in general else general, strict=True):
-                holders[wording or "empty"].append(node.name)
+                holders[wording or say("empty")].append(node.name)
         elif isinstance(text, str):
-            holders[text or "empty"] += [node.name for node in nodes]
+            holders[text or say("empty")] += [node.name for node in nodes]
     return holders
 
 
@@ -189,13 +208,12 @@ def _difference(aspect: Aspect, split: Split, subjects: Mapping[str, Holders]) -
     wordings = defaultdict(list)
     for subject, holders in subjects.items():
         wordings[spread(holders) if tie else _against(holders)].append(subject)
-    lines = [f"{listed(names)}: {wording}" for wording, names in wordings.items()]
-    shown = "; ".join(lines[:MOST_SHOWN])
+    lines = [say("{subjects:list}: {values}", subjects=names, values=wording) for wording, names in wordings.items()]
     finding = DIFFERENT[aspect.key](
         case=("tie" if tie else "") + ("-more" if len(lines) > MOST_SHOWN else ""),
         remedy="tie" if tie else "",
         subject=listed(subjects, MOST_SHOWN),
-        differences=shown,
+        differences=lines[:MOST_SHOWN],
         more=len(lines) - MOST_SHOWN,
         nodes=fold(name for names in (split if tie else split[1:]) for name in names),
         usual=fold(split[0]),
@@ -206,28 +224,30 @@ def _difference(aspect: Aspect, split: Split, subjects: Mapping[str, Holders]) -
 def _against(holders: Holders) -> str:
     usual = max(holders, key=lambda value: len(holders[value]))
     odd = {value: names for value, names in holders.items() if value != usual}
-    return f"{spread(odd)}, against {usual} on {fold(holders[usual])}"
+    return say("{odd}, against {usual} on {nodes}", odd=spread(odd), usual=usual, nodes=fold(holders[usual]))
 
 
 def _rest(aspect: Aspect, nodes: Sequence[Node], subjects: Mapping[str, Holders], lacking: Sequence[Node]) -> Finding:
     """What there is to say where nothing differs, or some nodes could not be compared."""
     if len(nodes) < 2:
-        return skip(f"{nodes[0].name} has no node to be compared with")
+        return skip(say("{node} has no node to be compared with", node=nodes[0].name))
     if len(lacking) == len(nodes) and not any(aspect.key in node.traits for node in nodes):
-        return skip(f"no report describes {aspect.title}")
+        return skip(say("no report describes {aspect}", aspect=aspect.title))
     if lacking:
-        names = fold(node.name for node in lacking)
+        values = {"aspect": aspect.title, "nodes": fold(node.name for node in lacking), "area": aspect.area}
         if all(any(each.check.startswith(f"{aspect.area}.") for each in node.problems) for node in lacking):
-            return skip(f"{aspect.title} could not be compared on {names}, for the reason under {aspect.area}")
-        fix = "Make every report with the same launch, options and release of mxpreflight"
-        return unknown(f"{aspect.title} could not be compared on {names}, whose report does not say", fix=fix)
+            return skip(say("{aspect} could not be compared on {nodes}, for the reason under {area}", **values))
+        fix = say("Make every report with the same launch, options and release of mxpreflight")
+        return unknown(say("{aspect} could not be compared on {nodes}, whose report does not say", **values), fix=fix)
     if any(len(holders) > 1 for holders in subjects.values()):
-        return skip("the difference is stated under another cluster check")
+        return skip(say("the difference is stated under another cluster check"))
     if not subjects and aspect.key == "variables":
-        return ok(f"no collective variable is set on any of {plural(len(nodes), 'node')}")
+        return ok(say("no collective variable is set on any of {nodes:plural node}", nodes=len(nodes)))
     if not subjects:
-        return skip(f"{aspect.title}: the nodes have none to compare")
-    return ok(f"alike on {plural(len(_covered(subjects)), 'node')}: {listed(_alike(aspect, subjects), 12)}")
+        return skip(say("{aspect}: the nodes have none to compare", aspect=aspect.title))
+    return ok(
+        say("alike on {nodes:plural node}: {alike:list 12}", nodes=_covered(subjects), alike=_alike(aspect, subjects))
+    )
 
 
 def _covered(subjects: Mapping[str, Holders]) -> set[str]:
@@ -236,12 +256,13 @@ def _covered(subjects: Mapping[str, Holders]) -> set[str]:
 
 def _alike(aspect: Aspect, subjects: Mapping[str, Holders]) -> Iterator[str]:
     if aspect.key == "model":
-        yield f"{plural(len(subjects), 'weight file')} of the same names and sizes"
+        yield say("{files:plural weight file} of the same names and sizes", files=len(subjects))
         return
     values = defaultdict(list)
     for subject, holders in subjects.items():
         values[next(iter(holders))].append(subject)
     if aspect.by_port:
-        yield from (f"{value} ({listed(names)})" for value, names in values.items())
+        yield from (say("{value} ({ports:list})", value=value, ports=names) for value, names in values.items())
     else:
-        yield from (f"{subject} {next(iter(holders))}" for subject, holders in subjects.items())
+        for subject, (value,) in subjects.items():
+            yield say("{subject} {value}", subject=subject, value=value)

@@ -1,6 +1,7 @@
 """Launches that span nodes: whether the nodes' commands add up to whole servers."""
 
 import ipaddress
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -9,12 +10,13 @@ from mxpreflight.cluster import rules
 from mxpreflight.cluster.names import fold, spread
 from mxpreflight.cluster.node import Launch, Node
 from mxpreflight.findings import Finding, Findings, doubted, ok, skip, unknown
-from mxpreflight.messages import listed
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 MOST_RANKS = 100_000
 ITSELF = ("0.0.0.0", "::", "127.0.0.1", "::1", "localhost")
 IDS = ("cluster.ranks", "cluster.rendezvous", "cluster.sizes")
+ALONE = say("only one node of the launch is here")
 
 
 class Meeting(NamedTuple):
@@ -33,7 +35,7 @@ class Joiner(NamedTuple):
     @property
     def address(self) -> str:
         host, port = self.launch.rendezvous or ("", 0)
-        return "none" if not port else f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        return say("none") if not port else f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 Team = list[Joiner]
@@ -43,7 +45,7 @@ def judge(nodes: Sequence[Node]) -> Findings:
     """`nodes` includes those that gave no report, which may hold the ranks that seem to be missing."""
     teams = _teams(_members([node for node in nodes if node.reported]))
     if not teams:
-        yield from (skip("no launch gives these nodes ranks")._replace(check=id) for id in IDS)
+        yield from (skip(say("no launch gives these nodes ranks"))._replace(check=id) for id in IDS)
         return
     silent = [node for node in nodes if not (node.launch and node.launch.placed)]
     said = (
@@ -53,9 +55,10 @@ def judge(nodes: Sequence[Node]) -> Findings:
     )
     for id, findings in zip(IDS, said, strict=True):
         if len(teams) > 1 and all(finding.status == "pass" for finding in findings):
-            yield ok(
-                f"in each of {len(teams)} launches: {listed(dict.fromkeys(f.message for f in findings), 2)}"
-            )._replace(check=id)
+            alike = dict.fromkeys(finding.message for finding in findings)
+            yield ok(say("in each of {count} launches: {alike:list 2}", count=len(teams), alike=alike))._replace(
+                check=id
+            )
             continue
         for team, finding in zip(teams, findings, strict=True):
             if finding.status != "pass" or len(teams) == 1:
@@ -65,7 +68,7 @@ def judge(nodes: Sequence[Node]) -> Findings:
 
 def _doubt(team: Team) -> str | None:
     unseen = [member.node.name for member in team if not member.launch.complete]
-    return f"not every argument was seen on {fold(unseen)}" if unseen else None
+    return say("not every argument was seen on {nodes}", nodes=fold(unseen)) if unseen else None
 
 
 def _members(nodes: Sequence[Node]) -> Iterator[Joiner]:
@@ -161,9 +164,9 @@ def _copies(team: Team) -> int:
 def _ranks(team: Team, silent: Sequence[Node]) -> Finding:
     first, missing, doubled = team[0].launch, _missing(team), _doubled(team)
     if len({member.launch.nodes if first.ranks_given else member.launch.dp for member in team}) > 1 and not doubled:
-        return skip("follows from cluster.sizes")
+        return skip(say("follows from {check}", check="cluster.sizes"))
     if _copies(team) > 1 and len({member.meeting for member in team}) > 1:
-        return skip("follows from cluster.rendezvous")
+        return skip(say("follows from {check}", check="cluster.rendezvous"))
     if _copies(team) > 1 and not (team[0].meeting.owner or _is_address(team[0].meeting.place)):
         return rules.SHARED_NAME(nodes=_names(team), copies=_copies(team), address=team[0].address)
     judge = _given_ranks if first.ranks_given else _spread_engines
@@ -171,9 +174,10 @@ def _ranks(team: Team, silent: Sequence[Node]) -> Finding:
     each = 1 if first.ranks_given else max(1, _engines(team) // len(team))
     if finding.rule != rules.RANK_MISSING.id or len(silent) * each < len(missing):
         return finding
+    values = {"message": finding.message, "nodes": fold(node.name for node in silent)}
     if all(node.problems for node in silent):
-        return skip(f"{finding.message}; the launch of {fold(node.name for node in silent)} is not known")
-    return unknown(f"{finding.message}; the reports of {fold(node.name for node in silent)} do not give a rank")
+        return skip(say("{message}; the launch of {nodes} is not known", **values))
+    return unknown(say("{message}; the reports of {nodes} do not give a rank", **values))
 
 
 def _given_ranks(team: Team, missing: list[int], doubled: dict[str, list[str]]) -> Finding:
@@ -181,8 +185,11 @@ def _given_ranks(team: Team, missing: list[int], doubled: dict[str, list[str]]) 
     if doubled:
         (rank, holders), *others = doubled.items()
         finding = rules.RANK_DOUBLED(case="and-missing" if missing else "", rank=rank, holders=fold(holders), **values)
-        return finding._replace(details=tuple(f"rank {rank} is on {fold(names)}" for rank, names in others[:4]))
-    return rules.RANK_MISSING(**values) if missing else ok(f"ranks 0 to {_size(team) - 1} once each")
+        more = [say("rank {rank} is on {holders}", rank=rank, holders=fold(names)) for rank, names in others[:4]]
+        return finding._replace(details=tuple(more))
+    if missing:
+        return rules.RANK_MISSING(**values)
+    return ok(say("ranks 0 to {last} once each", last=_size(team) - 1))
 
 
 def _spread_engines(team: Team, missing: list[int], doubled: dict[str, list[str]]) -> Finding:
@@ -192,46 +199,57 @@ def _spread_engines(team: Team, missing: list[int], doubled: dict[str, list[str]
         return rules.RANK_DOUBLED(case="engines", holders=fold(next(iter(doubled.values()))), **values)
     if engines > dp:
         return rules.RANK_DOUBLED(case="too-many", **values)
-    return rules.RANK_MISSING(case="engines", **values) if missing else ok(f"{dp} data-parallel engines in all")
+    if missing:
+        return rules.RANK_MISSING(case="engines", **values)
+    return ok(say("{dp} data-parallel engines in all", dp=dp))
 
 
 def _rendezvous(team: Team, *, certain: bool) -> Finding:
     meetings, written = {member.meeting for member in team}, _holders(team, lambda member: member.address)
     if not any(meeting.port for meeting in meetings):
-        return skip("the commands name no rendezvous")
+        return skip(say("the commands name no rendezvous"))
     if len(meetings) > 1 and len(written) > 1:
-        doubt = _may_yet_meet(team, meetings) if certain else "the nodes that gave no rank may complete two launches"
+        unranked = say("the nodes that gave no rank may complete two launches")
+        doubt = _may_yet_meet(team, meetings) if certain else unranked
         return rules.APART(places=spread(written), doubt=doubt)
     if len(meetings) > 1:
         if len({member.node.host for member in team}) == 1:
-            return skip(f"{team[0].address} serves only if these nodes share one network namespace")
+            return skip(
+                say("{address} serves only if these nodes share one network namespace", address=team[0].address)
+            )
         return rules.ON_ITSELF(nodes=_names(team), address=team[0].address)
     meeting = meetings.pop()
     host = next((member for member in team if meeting.owner and member.node.name == meeting.place), None)
     if host and host.launch.rank and host.launch.ranks_given and 0 not in _missing(team):
         return rules.NOT_RANK_0(address=host.address, node=host.node.name, rank=host.launch.rank)
-    return ok(f"all meet at {team[-1].address}") if len(team) > 1 else skip("only one node of the launch is here")
+    return ok(say("all meet at {address}", address=team[-1].address)) if len(team) > 1 else skip(ALONE)
 
 
 def _may_yet_meet(team: Team, meetings: set[Meeting]) -> str | None:
     if len({meeting.port for meeting in meetings}) > 1:
         return None
     if not all(meeting.owner or _is_address(meeting.place) for meeting in meetings):
-        return "a name may stand for the same node"
+        return say("a name may stand for the same node")
     anywhere = any(m.launch.rank == 0 and m.launch.rendezvous and m.launch.rendezvous[0] in ITSELF for m in team)
     if anywhere and len(meetings) == 2 and sum(meeting.owner for meeting in meetings) == 1:
-        return "rank 0 listens on every address, and may have one that its container does not show"
+        return say("rank 0 listens on every address, and may have one that its container does not show")
     return None
 
 
 def _sizes(team: Team) -> Finding:
-    names = ("engine", "tp", "pp", "dp", *["nodes"] * all(member.launch.ranks_given for member in team))
-    found = {name: _holders(team, lambda member, name=name: getattr(member.launch, name)) for name in names}  # type: ignore[misc]
-    if differing := [f"{name} is {spread(holders)}" for name, holders in found.items() if len(holders) > 1]:
-        return rules.SIZES_DIFFER(differences="; ".join(differing), nodes=_names(team))
+    names = (say("engine"), "tp", "pp", "dp", *[say("nodes")] * all(member.launch.ranks_given for member in team))
+    found = {name: _holders(team, operator.attrgetter(f"launch.{name}")) for name in names}
+    differing = [
+        say("{size} is {values}", size=name, values=spread(holders))
+        for name, holders in found.items()
+        if len(holders) > 1
+    ]
+    if differing:
+        return rules.SIZES_DIFFER(differences=differing, nodes=_names(team))
     if len(team) < 2:
-        return skip("only one node of the launch is here")
-    return ok(", ".join(f"{name} {next(iter(found[name]))}" for name in names[1:]) + " on every node")
+        return skip(ALONE)
+    sizes = [say("{subject} {value}", subject=name, value=next(iter(found[name]))) for name in names[1:]]
+    return ok(say("{sizes:list} on every node", sizes=sizes))
 
 
 def hash_seeds(nodes: Sequence[Node]) -> Findings:
@@ -242,7 +260,7 @@ def hash_seeds(nodes: Sequence[Node]) -> Findings:
             pools[node.launch.model if node.launch else ""].append(node)
     shared = {model: pool for model, pool in pools.items() if len(pool) > 1}
     if not shared:
-        yield skip("no two nodes share a model's cache through LMCache's P2P")
+        yield skip(say("no two nodes share a model's cache through LMCache's P2P"))
     for model, pool in shared.items():
         yield _seeds(pool)._replace(subject=model if len(shared) > 1 else None)
 
@@ -250,14 +268,14 @@ def hash_seeds(nodes: Sequence[Node]) -> Findings:
 def _seeds(pool: Sequence[Node]) -> Finding:
     seeds = defaultdict(list)
     for node in pool:
-        seeds[(node.variables or {}).get("PYTHONHASHSEED") or "unset"].append(node.name)
+        seeds[(node.variables or {}).get("PYTHONHASHSEED") or say("unset")].append(node.name)
     if len(seeds) > 1:
         return rules.SEEDS_DIFFER(seeds=spread(seeds), doubt=_seed_may_not_matter(pool))
     if "random" in seeds:
         return rules.SEED_RANDOM()
     if "unset" in seeds:
-        return skip("PYTHONHASHSEED is unset everywhere, which each node judges for itself")
-    return ok(f"PYTHONHASHSEED is {spread(seeds)}")
+        return skip(say("PYTHONHASHSEED is unset everywhere, which each node judges for itself"))
+    return ok(say("PYTHONHASHSEED is {seeds}", seeds=spread(seeds)))
 
 
 def _seed_may_not_matter(pool: Sequence[Node]) -> str | None:
@@ -265,7 +283,7 @@ def _seed_may_not_matter(pool: Sequence[Node]) -> str | None:
     (witness,) = witnesses.of_rule(rules.SEEDS_DIFFER.id)
     for version in {dict(node.traits.get("packages", ())).get("lmcache") for node in pool}:
         if version is None:
-            return "the release of lmcache is not known"
+            return say("the release of lmcache is not known")
         if not witness.in_release(str(version)):
-            return f"this rule was not found in lmcache {version}"
+            return say("this rule was not found in lmcache {version}", version=version)
     return None

@@ -13,7 +13,7 @@ from mxpreflight.cluster.perftest import End, Measurement
 from mxpreflight.cluster.remote import Courier, Waiting
 from mxpreflight.deadline import Deadline
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
-from mxpreflight.messages import plural
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 ID = "cluster.links"
@@ -28,7 +28,7 @@ class Hop(NamedTuple):
     receiver: End
 
     def __str__(self) -> str:
-        return f"{self.sender} to {self.receiver}"
+        return say("{sender} to {receiver}", sender=self.sender, receiver=self.receiver)
 
     @property
     def rate(self) -> int:
@@ -71,29 +71,31 @@ def examine(
 ) -> Findings:
     nodes = [node for node in nodes if in_use[node.name]]
     if len(nodes) < 2:
-        yield skip("fewer than two nodes have an RDMA port in use")
+        yield skip(say("fewer than two nodes have an RDMA port in use"))
         return
     answers = courier.run([perftest.presence(node) for node in nodes], lambda *_: None)
     equipped = [node for node, answer in zip(nodes, answers, strict=True) if answer.code == 0]
     if all(answer.code == 1 for answer in answers):
-        yield skip(f"{perftest.PROGRAM} (the package perftest) is not installed on the nodes")
+        yield skip(say("ib_write_bw (the package perftest) is not installed on the nodes"))
         return
     if lacking := {node.name for node in nodes} - {node.name for node in equipped}:
-        message = f"{perftest.PROGRAM} was not found on {fold(lacking)}, so links there were not measured"
-        yield unknown(message, fix="Install the package perftest there", subject="perftest")
+        message = say("ib_write_bw was not found on {nodes}, so links there were not measured", nodes=fold(lacking))
+        yield unknown(message, fix=say("Install the package perftest there"), subject="perftest")
     plan = list(rounds(equipped, in_use))
+    named = [str(link) for links in plan for link in links]
     measured: list[tuple[Hop, Measurement]] = []
-    for done, links in enumerate(plan):
-        pending = [str(link) for later in plan[done:] for link in later]
+    for links in plan:
+        pending = named[len(measured) :]
         if not deadline.left:
-            yield unknown(f"the time was up before {plural(len(pending), 'link')} could be measured; see --timeout")
+            yield unknown(
+                say("the time was up before {links:plural link} could be measured; see --timeout", links=pending)
+            )
             break
         jobs = [job for link in links for job in perftest.jobs(*link, random.choice(TCP_PORTS))]
-        total = len(measured) + len(pending)
-        results = courier.run(jobs, lambda *_, t=total, p=pending: waiting(t, p), at_once=True)
+        results = courier.run(jobs, lambda *_, pending=pending: waiting(len(named), pending), at_once=True)
         measured += zip(links, map(perftest.measurement, results[::2], results[1::2]), strict=True)
     if not plan and not lacking:
-        yield unknown("no two neighbours have RDMA ports of the same link layer")
+        yield unknown(say("no two neighbours have RDMA ports of the same link layer"))
     yield from judge(measured, required=required)
 
 
@@ -107,11 +109,20 @@ def judge(measured: Sequence[tuple[Hop, Measurement]], *, required: bool) -> Fin
     for link, problem in verdicts:
         if problem:
             twice = [end for end in map(str, link) if ends[end] > 1]
-            hint = f"; the other link of {twice[0]} is bad too" if len(twice) == 1 else ""
-            yield problem._replace(subject=str(link), message=problem.message + hint)
+            message = problem.message
+            if len(twice) == 1:
+                message = say("{message}; the other link of {port} is bad too", message=message, port=twice[0])
+            yield problem._replace(subject=str(link), message=message)
     if good:
         slowest, rate = min(good, key=lambda each: each[1])
-        yield ok(f"{plural(len(good), 'link')} at {_speed(rate)} or more; the slowest is {slowest}")
+        yield ok(
+            say(
+                "{links:plural link} at {speed} or more; the slowest is {slowest}",
+                links=len(good),
+                speed=_speed(rate),
+                slowest=slowest,
+            )
+        )
 
 
 def _speed(rate: float) -> str:
@@ -120,13 +131,13 @@ def _speed(rate: float) -> str:
 
 def _problem(link: Hop, found: Measurement, alike: Sequence[float], required: bool) -> Finding | None:
     if not found.met:
-        fix = f"Run {perftest.PROGRAM} between them by hand; it needs the same release on both"
+        fix = say("Run ib_write_bw between them by hand; it needs the same release on both")
         if perftest.NOT_LISTENING in found.error:
-            fix = f"Allow TCP ports {TCP_PORTS[0]} to {TCP_PORTS[-1]} between them"
-        return unknown(f"{link} could not be measured: {found.error}", fix=fix)
+            fix = say("Allow TCP ports {first} to {last} between them", first=TCP_PORTS[0], last=TCP_PORTS[-1])
+        return unknown(say("{link} could not be measured: {error}", link=link, error=found.error), fix=fix)
     if not found.rate:
         needed = required or all(_depends_on_rdma(end.node) for end in link)
-        doubt = None if needed else "no launch that spans these nodes is named"
+        doubt = None if needed else say("no launch that spans these nodes is named")
         nodes = dict.fromkeys(end.node.name for end in link)
         return rules.LINK_BROKEN(link=link, error=found.error, nodes=nodes, doubt=doubt)
     if len(alike) > 2 and found.rate < SHARE_OF_OTHERS * (usual := statistics.median(alike)):

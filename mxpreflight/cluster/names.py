@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from mxpreflight.messages import listed
+from mxpreflight.messages import listed, say
 
 MOST_RANGES = 40
 
@@ -29,13 +29,13 @@ def _fold(names: frozenset[str]) -> str:
         for parts in members if at else ():
             rows["".join(parts[:at]), "".join(parts[at + 1 :])].append(parts[at])
     unnumbered = [parts[0] for parts in alike if len(parts) == 1]
-    folded = sorted([*unnumbered, *(before + _ranges(numbers) + after for (before, after), numbers in rows.items())])
-    return ",".join(folded[:MOST_RANGES]) + _more(len(folded))
+    numbered = [_ranges(before, numbers, after) for (before, after), numbers in rows.items()]
+    return _joined(sorted([*unnumbered, *numbered]))
 
 
-def _ranges(numbers: list[str]) -> str:
+def _ranges(before: str, numbers: list[str], after: str) -> str:
     if len(numbers) == 1:
-        return numbers[0]
+        return before + numbers[0] + after
     runs: list[list[str]] = []
     for number in sorted(numbers, key=lambda number: (len(number), number)):
         if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])) and _same_padding(runs[-1][0], number):
@@ -43,21 +43,27 @@ def _ranges(numbers: list[str]) -> str:
         else:
             runs.append([number, number])
     spans = [first if first == last else f"{first}-{last}" for first, last in runs]
-    return f"[{','.join(spans[:MOST_RANGES])}{_more(len(spans))}]"
+    return say("{before}[{ranges}]{after}", before=before, ranges=_joined(spans), after=after)
 
 
 def _same_padding(first: str, last: str) -> bool:
     return len(first) == len(last) or first == str(int(first))
 
 
-def _more(count: int) -> str:
-    return f" and {count - MOST_RANGES} more" if count > MOST_RANGES else ""
+def _joined(parts: list[str]) -> str:
+    if len(parts) > MOST_RANGES:
+        return say("{nodes:join ,} and {count} more", nodes=parts[:MOST_RANGES], count=len(parts) - MOST_RANGES)
+    return say("{nodes:join ,}", nodes=parts)
+
+
+def of_nodes(names: Iterable[str], message: str) -> str:
+    return say("{nodes}: {message}", nodes=fold(names), message=message)
 
 
 def spread(holders: dict[str, list[str]]) -> str:
     """`8 on gpu[01-03], 4 on gpu04`, from the nodes that have each value."""
     ranked = sorted(holders.items(), key=lambda item: (-len(item[1]), min(item[1])))
-    return listed((f"{value} on {fold(names)}" for value, names in ranked), 5)
+    return listed((say("{value} on {holders}", value=value, holders=fold(names)) for value, names in ranked), 5)
 
 
 def told_apart(names: Sequence[str], origins: Sequence[str]) -> list[str]:

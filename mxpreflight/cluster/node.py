@@ -8,11 +8,13 @@ from mxpreflight.cluster import traits
 from mxpreflight.cluster.documents import Document, Unusable
 from mxpreflight.cluster.sides import Side, sides_of
 from mxpreflight.findings import STATUSES, Finding
+from mxpreflight.messages import ENGLISH, Message, say
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Coverage, Report
 
 T = TypeVar("T")
 ABSENT = "cluster.nodes"
+TRANSLATED = ("message", "fix", "doubt")
 EXTENTS = ("machine", "partial", "launch")  # the least first
 
 
@@ -81,28 +83,36 @@ class Node(NamedTuple):
         return {*self.addresses, *names, *(name.partition(".")[0] for name in names if not name[0].isdigit())}
 
 
-def absence(name: str, why: Finding) -> Document:
+def absence(name: str, why: Finding, language: str = ENGLISH) -> Document:
     """The report that stands for a node that gave none."""
-    return Report("check", name, (why._replace(check=ABSENT),), {}, go=False).document()
+    return Report("check", name, (why._replace(check=ABSENT),), {}, go=False, language=language).document()
 
 
 def read_node(document: Document, name: str | None = None) -> Node:
     try:
         return _node(document, name)
-    except (TypeError, KeyError, AttributeError, ValueError, OverflowError, RecursionError) as error:
-        what = f"it lacks the field {error}" if isinstance(error, KeyError) else "a field has the wrong type"
-        raise Unusable(f"is a damaged report: {what}") from None
+    except KeyError as field:
+        raise Unusable(say("is a damaged report: it lacks the field {field}", field=field)) from None
+    except (TypeError, AttributeError, ValueError, OverflowError, RecursionError):
+        raise Unusable(say("is a damaged report: a field has the wrong type")) from None
 
 
 def _typed(kind: type[T], value: Any) -> T:
     if not isinstance(value, kind):
-        raise Unusable(f"is a damaged report: {value!r:.40} has the wrong type, where {kind.__name__} is expected")
+        raise Unusable(
+            say(
+                "is a damaged report: {value} has the wrong type, where {kind} is expected",
+                value=repr(value)[:40],
+                kind=kind.__name__,
+            )
+        )
     return value
 
 
 def _node(document: Document, name: str | None) -> Node:
     facts, entries = _typed(dict, document.get("facts", {})), _typed(list, document["findings"])
-    problems = tuple([_finding(entry) for entry in entries if entry["status"] not in ("pass", "skip")])
+    language = _typed(str, document.get("language", ENGLISH))
+    problems = tuple([_finding(entry, language) for entry in entries if entry["status"] not in ("pass", "skip")])
     checks = frozenset([entry["check"] for entry in entries])
     launch, accelerator = facts.get("launch") or {}, facts.get("accelerator") or {}
     # A report without an accelerator may never have looked for one.
@@ -136,12 +146,14 @@ def _node(document: Document, name: str | None) -> Node:
 def _coverage(document: Document) -> Coverage | None:
     if document.get("coverage") not in EXTENTS:
         return None
-    return Coverage(document["coverage"], str(document.get("coverage_reason", "")))
+    return Coverage(document["coverage"], say(str(document.get("coverage_reason", ""))))
 
 
-def _finding(entry: Mapping[str, Any]) -> Finding:
+def _finding(entry: Mapping[str, Any], language: str) -> Finding:
+    if language != ENGLISH:
+        entry = {**entry, **{name: _bilingual(entry, name, language) for name in TRANSLATED if entry.get(name)}}
     if entry["status"] not in STATUSES:
-        raise Unusable(f"is a damaged report: {str(entry['status'])[:20]!r} is not a status")
+        raise Unusable(say("is a damaged report: {value!r} is not a status", value=str(entry["status"])[:20]))
     fix, subject, error = (_typed(str, entry.get(key) or "") or None for key in ("fix", "subject", "error"))
     # Flags that the node worded for a pod must not be worded again for Docker.
     flags = tuple(flag for flag in entry.get("docker_flags", ()) if flag in (fix or "") and _is_plain(flag))
@@ -149,6 +161,21 @@ def _finding(entry: Mapping[str, Any]) -> Finding:
     message, check = _typed(str, entry["message"]), _typed(str, entry["check"])
     rule, doubt, place = (_typed(str, entry.get(key) or "") or None for key in ("rule", "doubt", "place"))
     return Finding(entry["status"], message, fix, subject, flags, check, error, details, rule, doubt, place)
+
+
+def _bilingual(entry: Mapping[str, Any], name: str, language: str) -> str:
+    """A text of a finding that was written in another language. It equals its English, by which nodes are grouped."""
+    written, originals = _typed(str, entry[name]), entry.get("english")
+    english = originals.get(name) if isinstance(originals, dict) else None
+    if not english or not isinstance(english, str):
+        raise Unusable(
+            say(
+                "is a damaged report: a finding of {check} lacks `english.{field}`, by which languages are compared",
+                check=str(entry["check"])[:40],
+                field=name,
+            )
+        )
+    return Message(english, lambda wanted: written if wanted == language else english)
 
 
 def _is_plain(flag: str) -> bool:

@@ -12,6 +12,7 @@ from mxpreflight.cluster.node import Node
 from mxpreflight.cluster.sides import Side
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
 from mxpreflight.launch.company.pairs import NO_ROLES, Party, pairings
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.run.plugins import BUILT_IN
 
@@ -58,12 +59,14 @@ def _matching(placed: Sequence[Placed]) -> Findings:
         load_rules()
         yield from (verdicts.registered[f"{PAIR}.{trouble.code}"].finding(trouble) for trouble in troubles)
     elif not across:
-        yield skip("no two of these nodes are prefill and decode")
+        yield skip(say("no two of these nodes are prefill and decode"))
     elif unseen := next((each for each in across if not {"model", "dtype"} & set(each.compared)), None):
         both = fold([*unseen.prefill.names, *unseen.decode.names])
-        yield unknown(f"the reports of {both} give too little of their models for more than names and sizes")
+        yield unknown(
+            say("the reports of {nodes} give too little of their models for more than names and sizes", nodes=both)
+        )
     else:
-        yield ok(f"{names} match as prefill and decode")
+        yield ok(say("{nodes} match as prefill and decode", nodes=names))
 
 
 def _reaching(placed: Sequence[Placed]) -> Findings:
@@ -80,10 +83,11 @@ def _reaching(placed: Sequence[Placed]) -> Findings:
         if any(taker is not each for taker in takers[:2])
     ]
     if not offers:
-        yield skip("no server here offers its cache to another node")
+        yield skip(say("no server here offers its cache to another node"))
         return
     found = [*_on_loopback(offers, takers), *_apart(offers, takers)]
-    yield from found or [ok(f"nothing in the addresses of {fold(each.name for each in offers)} keeps decode away")]
+    names = fold(each.name for each in offers)
+    yield from found or [ok(say("nothing in the addresses of {nodes} keeps decode away", nodes=names))]
 
 
 def _machine(node: Node) -> tuple[str, ...]:

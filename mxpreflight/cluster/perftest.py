@@ -6,6 +6,7 @@ import shlex
 
 from mxpreflight.cluster.node import Node, NodePort
 from mxpreflight.cluster.remote import Job, JobEnd
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 PROGRAM = "ib_write_bw"
@@ -13,7 +14,7 @@ WRITE_SECONDS = 2
 DIAL_ATTEMPTS = 20  # a second apart, as the two ends start together
 PAIR_SECONDS = 60
 GID_VARIABLES = ("MCCL_IB_GID_INDEX", "NCCL_IB_GID_INDEX", "MC_GID_INDEX")
-NOT_LISTENING = "Couldn't connect to"
+NOT_LISTENING = "Couldn't connect to"  # verbatim
 
 
 class End(NamedTuple):
@@ -46,11 +47,11 @@ def jobs(sender: End, receiver: End, tcp_port: int) -> tuple[Job, Job]:
     send = (
         f"trap : TERM; exec 3>&1; for attempt in $(seq {DIAL_ATTEMPTS}); do "
         f'errors=$({dial} 2>&1 >&3) && exit; case $errors in *"{NOT_LISTENING}"*) sleep 1;; *) break;; esac; done; '
-        'echo "$errors" >&2; exit 1'
+        'echo "$errors" >&2; exit 1'  # verbatim
     )
     return (
         Job(sender.node.name, ("sh", "-c", send), PAIR_SECONDS),
-        Job(receiver.node.name, ("sh", "-c", f"exec {_command(receiver, tcp_port)}"), PAIR_SECONDS),
+        Job(receiver.node.name, ("sh", "-c", f"exec {_command(receiver, tcp_port)}"), PAIR_SECONDS),  # verbatim
     )
 
 
@@ -59,7 +60,7 @@ def _command(end: End, tcp_port: int) -> str:
     words += ["-F", "--report_gbits"]
     if end.port.link_layer == "Ethernet" and end.gid_index is not None:
         words += ["-x", end.gid_index]
-    return f"$(command -v stdbuf >/dev/null && echo stdbuf -oL) {shlex.join(map(str, words))}"
+    return f"$(command -v stdbuf >/dev/null && echo stdbuf -oL) {shlex.join(map(str, words))}"  # verbatim
 
 
 def _address(receiver: End, sender: Node) -> str:
@@ -93,11 +94,11 @@ def measurement(sent: JobEnd, received: JobEnd) -> Measurement:
     if row and float(row[1]):
         return Measurement(float(row[1]) * 1e9, True)
     if row:
-        return Measurement(None, True, f"no write completed in {WRITE_SECONDS} s")
+        return Measurement(None, True, say("no write completed in {seconds} s", seconds=WRITE_SECONDS))
     if sent.timed_out or sent.killed:  # which a busy node can cause too
-        return Measurement(None, False, f"it did not finish in {PAIR_SECONDS} s")
+        return Measurement(None, False, say("it did not finish in {seconds} s", seconds=PAIR_SECONDS))
     met = "local address" in sent.out and not (sent.unreachable or received.unreachable)
     # A receiver that gave up is why the sender could not connect.
     errors = (received.err, sent.err) if NOT_LISTENING in sent.err and received.code == 1 else (sent.err, received.err)
     lines = [line.strip() for text in errors for line in text.splitlines() if line.strip(" -")]
-    return Measurement(None, met, lines[0][:200] if lines else "it printed no result")
+    return Measurement(None, met, lines[0][:200] if lines else say("it printed no result"))

@@ -7,7 +7,7 @@ from mxpreflight.cluster import rules
 from mxpreflight.cluster.names import fold
 from mxpreflight.cluster.node import Node
 from mxpreflight.findings import Finding, Findings, ok, skip, unknown
-from mxpreflight.messages import plural
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 ID = "cluster.ray"
@@ -28,11 +28,11 @@ def judge(nodes: Sequence[Node], view: RayView) -> tuple[list[Node], list[Findin
     # A head without cards is usual. No worker goes there, so it need not suit the launch or match the others.
     idle = {node.name for node in nodes if node.cards == 0 and not counts[node.name]}
     if idle and any(node.cards for node in nodes):
-        message = f"{fold(idle)} left out: there is no card, and Ray places no worker there"
-        findings.append(skip(message, subject="no cards"))
+        message = say("{nodes} left out: there is no card, and Ray places no worker there", nodes=fold(idle))
+        findings.append(skip(message, subject="no cards"))  # verbatim
         nodes = [node for node in nodes if node.name not in idle]
     if view.dead:
-        findings.append(rules.RAY_LOST(dead=view.dead, subject="dead nodes"))
+        findings.append(rules.RAY_LOST(dead=view.dead, subject="dead nodes"))  # verbatim
     findings += _cards(nodes, counts, resource, view.free.get(resource, 0))
     return [_as_worker(node, view) for node in nodes], [finding._replace(check=ID) for finding in findings]
 
@@ -64,8 +64,17 @@ def _cards(nodes: Sequence[Node], counts: Mapping[str, int], resource: str, free
     if needed > total:
         return
     if needed > free:
-        yield rules.RAY_TAKEN(needed=needed, free=free, total=total, subject="in use")
+        yield rules.RAY_TAKEN(needed=needed, free=free, total=total, subject="in use")  # verbatim
     elif unread:
-        yield unknown(f"the cards of {fold(unread)} were not listed, so Ray's count was not held against them")
+        yield unknown(
+            say("the cards of {nodes} were not listed, so Ray's count was not held against them", nodes=fold(unread))
+        )
     elif not wrong and all(node.reported for node in nodes):
-        yield ok(f"Ray counts {plural(total, resource)} on {plural(len(nodes), 'node')}, as many as there are cards")
+        yield ok(
+            say(
+                "Ray counts {total} {resource}{total:choose |s} on {nodes:plural node}, as many as there are cards",
+                total=total,
+                resource=resource,
+                nodes=len(nodes),
+            )
+        )

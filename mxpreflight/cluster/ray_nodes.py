@@ -8,9 +8,10 @@ from typing import Any
 
 from mxpreflight.cluster.names import told_apart
 from mxpreflight.cluster.ray_cards import RayView
-from mxpreflight.cluster.remote import KILL_SECONDS, OUTPUT_LIMIT, PROGRAM, Job, JobEnd, Waiting, time_limit
+from mxpreflight.cluster.remote import KILL_SECONDS, OUTPUT_LIMIT, PROGRAM, Job, JobEnd, Waiting
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 START_SECONDS = 15  # for Ray to start a worker process
 # Older releases blank the visibility variables in a task that asks for no card, which would hide every card.
@@ -21,7 +22,7 @@ def _task() -> Callable[[list[str], list[str]], tuple[int, str, str]]:
     """A nested function travels by value, so it also runs on a node that lacks mxpreflight."""
     program, ours, most = PROGRAM, KEEP_VISIBLE, OUTPUT_LIMIT + 1
 
-    def mxpreflight(limit: list[str], argv: list[str]) -> tuple[int, str, str]:
+    def mxpreflight(wrapper: list[str], argv: list[str]) -> tuple[int, str, str]:
         import os
         import shutil
         import subprocess
@@ -32,7 +33,7 @@ def _task() -> Callable[[list[str], list[str]], tuple[int, str, str]]:
         env = {name: value for name, value in os.environ.items() if name not in ours}
         # Not pipes, which a process stuck in a driver would hold open.
         with open(os.memfd_create("out"), "rb") as out, open(os.memfd_create("err"), "rb") as err:
-            code = subprocess.call([*limit, *argv], stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=env)
+            code = subprocess.call([*wrapper, *argv], stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=env)
             texts = [os.pread(file.fileno(), most, 0).decode(errors="replace") for file in (out, err)]
         return code, texts[0], texts[1]
 
@@ -48,12 +49,18 @@ class Ray:
         try:
             self._ray: Any = importlib.import_module("ray")
         except ImportError:
-            raise UsageError("--ray needs Ray: install mxpreflight in the Python that started the cluster") from None
+            raise UsageError(
+                say("--ray needs Ray: install mxpreflight in the Python that started the cluster")
+            ) from None
         try:
             records, free, here = Deadline.after(patience).call(self._connect)
         except Exception as error:
-            advice = "run this on one of its nodes, or set RAY_ADDRESS"
-            raise UsageError(f"cannot reach a Ray cluster ({advice}): {_last_line(error)}") from None
+            raise UsageError(
+                say(
+                    "cannot reach a Ray cluster (run this on one of its nodes, or set RAY_ADDRESS): {reason}",
+                    reason=_last_line(error),
+                )
+            ) from None
         alive = sorted((each for each in records if each["Alive"]), key=_rank)
         addresses = [each["NodeManagerAddress"] for each in alive]
         self.names = told_apart([each["NodeManagerHostname"] for each in alive], addresses)
@@ -83,7 +90,7 @@ class Ray:
         calls = []
         for job in jobs:
             there = strategies.NodeAffinitySchedulingStrategy(self._ids[job.node], soft=False)
-            calls.append(task.options(scheduling_strategy=there).remote(time_limit(job.seconds), list(job.argv)))
+            calls.append(task.options(scheduling_strategy=there).remote(job.wrapper, list(job.argv)))
         deadline = Deadline.after(max(job.seconds for job in jobs) + KILL_SECONDS + START_SECONDS)
         pending, nodes = calls, {call: job.node for call, job in zip(calls, jobs, strict=True)}
         while pending and deadline.left:
@@ -95,7 +102,7 @@ class Ray:
         try:
             return JobEnd(*self._ray.get(call, timeout=KILL_SECONDS))
         except self._ray.exceptions.RayError as error:
-            return JobEnd(None, err=_last_line(error), unreachable="See `ray status`, and that node's raylet.err")
+            return JobEnd(None, err=_last_line(error), unreachable=say("See `ray status`, and that node's raylet.err"))
 
     def close(self) -> None:
         with contextlib.suppress(Exception):

@@ -9,7 +9,9 @@ from mxpreflight.cluster import rules
 from mxpreflight.cluster.documents import Document, Unusable, documents
 from mxpreflight.cluster.node import absence, read_node
 from mxpreflight.findings import Finding
+from mxpreflight.messages import ENGLISH
 from mxpreflight.records import NamedTuple
+from mxpreflight.redaction import Redactor
 from mxpreflight.text import MIB
 
 PROGRAM = "mxpreflight"
@@ -18,19 +20,28 @@ KILL_SECONDS = 2  # between the request to stop and the kill
 TIMED_OUT = 124  # the exit status of `timeout`
 KILLED = (-9, 128 + 9)  # as Python and a shell say it
 NOT_FOUND = (126, 127)
-ENGINES = "docker podman nerdctl"
+ENGINES = "docker podman nerdctl"  # verbatim
 # A host can have several of them. If none has the container, each says why, all on one line.
 IN_CONTAINER = (
     f"why=; for engine in {ENGINES}; do command -v $engine >/dev/null || continue; "
     'said=$($engine container inspect "$0" 2>&1 >/dev/null) && exec $engine exec "$0" "$@"; '
     f'why="${{why:+$why; }}$engine: $said"; done; set -f; echo ${{why:-none of {ENGINES} is installed}} >&2; exit 125'
-)
+)  # verbatim
 
 
 class Job(NamedTuple):
     node: str
     argv: tuple[str, ...]
     seconds: float
+    language: str = ENGLISH
+
+    @property
+    def wrapper(self) -> list[str]:
+        """Words to put before `argv`. They overrule the node's own language and encoding.
+
+        An older mxpreflight would reject `--lang`, but ignores the variable.
+        """
+        return ["env", f"MXPREFLIGHT_LANG={self.language}", "PYTHONIOENCODING=utf-8", *time_limit(self.seconds)]
 
 
 class JobEnd(NamedTuple):
@@ -68,7 +79,7 @@ def time_limit(seconds: float) -> list[str]:
 
 
 def shell_line(job: Job, container: str | None) -> str:
-    words = [*time_limit(job.seconds), *job.argv]
+    words = [*job.wrapper, *job.argv]
     if container:
         # Killing `docker exec` does not reach the process inside, and the engine itself can hang.
         words = [*time_limit(job.seconds + KILL_SECONDS), "sh", "-c", IN_CONTAINER, container, *words]
@@ -76,7 +87,7 @@ def shell_line(job: Job, container: str | None) -> str:
     return f"{shlex.join(words)}; exit"
 
 
-def report_of(job: Job, result: JobEnd) -> Document:
+def report_of(job: Job, result: JobEnd, redactor: Redactor) -> Document:
     """The node's report under the name that we know it by, or one that says why there is none."""
     try:
         for document in documents(result.out):
@@ -85,7 +96,9 @@ def report_of(job: Job, result: JobEnd) -> Document:
         unusable = None
     except Unusable as error:
         unusable = error
-    return absence(job.node, _why(job, result, unusable))
+    why = _why(job, result, unusable)
+    # A node redacts its own report. In place of one stands whatever the node printed.
+    return absence(job.node, why._replace(message=redactor.quoted(why.message)), job.language)
 
 
 def _why(job: Job, result: JobEnd, unusable: Unusable | None) -> Finding:

@@ -1,5 +1,6 @@
 """The rules of `compare` and `fleet`."""
 
+from mxpreflight.messages import say
 from mxpreflight.verdicts import Rules
 
 nodes = Rules("cluster.nodes")
@@ -74,13 +75,13 @@ NOT_RANK_0 = rendezvous.fail(
 
 SIZES_DIFFER = Rules("cluster.sizes").fail(
     "different",
-    "{differences}",
+    "{differences:join ; }",
     fix="Give {nodes} the same parallel sizes and number of nodes",
     ground="measured",
 )
 
 reach = Rules("cluster.reach")
-UNSEEN = "not every argument was seen"
+UNSEEN = say("not every argument was seen")
 CACHE_ON_LOOPBACK = reach.fail(
     "loopback",
     "the cache of {nodes} is offered at {host}, where a decode server on another node cannot reach it",

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mxpreflight.launch.company.terms import OTHER_WEIGHTS, Handover, Term
-from mxpreflight.messages import size
+from mxpreflight.messages import say, size
 from mxpreflight.records import NamedTuple
 
 ROLES = ("prefill", "decode")
-OLDER = "a report is from an older mxpreflight, which did not record the model's shape"
+OLDER = say("a report is from an older mxpreflight, which did not record the model's shape")
 
 
 class Side(NamedTuple):
@@ -21,20 +21,37 @@ class Side(NamedTuple):
 def sides_of(facts: Mapping[str, Any]) -> Iterator[Side]:
     """Raises TypeError, KeyError or ValueError for a damaged report."""
     for launch in facts.get("servers") or [facts.get("launch") or {}]:
-        handover = Handover.from_document(launch["handover"]) if "handover" in launch else _from_features(launch)
+        handover = (
+            _with_translations(Handover.from_document(launch["handover"]))
+            if "handover" in launch
+            else _from_features(launch)
+        )
         if handover is None:
             continue
         if facts.get("model_files") and not facts.get("servers"):  # in a report of any age
             sizes = facts["model_files"].values()
-            weights = Term("the size of the weights", size(sum(sizes)) if all(sizes) else None, OTHER_WEIGHTS)
+            weights = Term(say("the size of the weights"), size(sum(sizes)) if all(sizes) else None, OTHER_WEIGHTS)
             handover = handover._replace(terms={**handover.terms, "weights": weights})
         complete = bool(launch.get("settings_complete", True))
         yield Side(str(launch.get("name", "")), str(launch["engine"]), handover, complete)
+
+
+def _with_translations(handover: Handover) -> Handover:
+    """A report's facts are English. Those that are phrases of ours are found in the catalogue again."""
+
+    def term(each: Term) -> Term:
+        return each._replace(setting=say(each.setting), doubt=each.doubt and say(each.doubt))
+
+    return handover._replace(
+        terms={name: term(each) for name, each in handover.terms.items()},
+        transport_doubt=handover.transport_doubt and say(handover.transport_doubt),
+        address=handover.address and term(handover.address),
+    )
 
 
 def _from_features(launch: Mapping[str, Any]) -> Handover | None:
     roles = [role for role in ROLES if role in launch.get("features", ())]
     if len(roles) != 1 or (launch.get("node_rank") and launch.get("nnodes", 2) > 1):
         return None
-    model = Term("the model", str(launch["model"]) if launch.get("model") else None, OLDER)
+    model = Term(say("the model"), str(launch["model"]) if launch.get("model") else None, OLDER)
     return Handover(role=roles[0], transports=(), terms={"model-name": model})

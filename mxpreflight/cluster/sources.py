@@ -9,7 +9,7 @@ from mxpreflight.cluster.names import told_apart
 from mxpreflight.cluster.node import Node, absence, read_node
 from mxpreflight.errors import UsageError
 from mxpreflight.host import streams
-from mxpreflight.messages import size
+from mxpreflight.messages import say
 from mxpreflight.text import MIB
 
 MOST_BYTES = 128 * MIB  # in one file or stream: some 7,000 reports
@@ -22,15 +22,20 @@ def read_nodes(operands: Sequence[str]) -> list[Node]:
     for path, in_folder in _files(operands).items():
         try:
             found += _nodes(path)
-        except Garbled as error:
-            raise UsageError(f"{streams.name_of(path)} {error}; if nodes printed at once, use `srun --label`") from None
         except Unusable as error:
             if not (in_folder and isinstance(error, NotOfANode)):  # such as the last comparison's --output
-                raise UsageError(f"{streams.name_of(path)} {error}") from None
+                raise _refusal(path, error) from None
     if not found:
-        raise UsageError("there is no report of a node here; make one with `mxpreflight --format json`")
+        raise UsageError(say("there is no report of a node here; make one with `mxpreflight --format json`"))
     names = told_apart([node.name for node, _ in found], [origin for _, origin in found])
     return [node._replace(name=name) for (node, _), name in zip(found, names, strict=True)]
+
+
+def _refusal(path: str, error: Unusable) -> UsageError:
+    problem = say("{source} {predicate}", source=streams.name_of(path), predicate=error)
+    if isinstance(error, Garbled):
+        return UsageError(say("{problem}; if nodes printed at once, use `srun --label`", problem=problem))
+    return UsageError(problem)
 
 
 def _files(operands: Sequence[str]) -> dict[str, bool]:
@@ -43,9 +48,9 @@ def _files(operands: Sequence[str]) -> dict[str, bool]:
         try:
             names = sorted(entry.name for entry in os.scandir(operand) if not entry.is_dir() and _is_report(entry.name))
         except OSError as error:
-            raise UsageError(f"cannot read {operand}: {error.strerror}") from None
+            raise UsageError(say("cannot read {path}: {reason}", path=operand, reason=error.strerror)) from None
         if not names:
-            raise UsageError(f"the folder {operand} holds no .json file")
+            raise UsageError(say("the folder {path} holds no .json file", path=operand))
         folder = os.path.join(operand, "").removeprefix("./")
         files = dict.fromkeys((folder + name for name in names), True) | files
     return files
@@ -61,9 +66,11 @@ def _text(path: str) -> str:
         for block in streams.blocks(path):
             content += block
             if len(content) > MOST_BYTES:
-                raise Unusable(f"is larger than the {size(MOST_BYTES)} that `compare` reads from one source")
+                raise Unusable(
+                    say("is larger than the {most:size} that `compare` reads from one source", most=MOST_BYTES)
+                )
     except streams.CutShort:
-        raise Unusable("is a gzip file that breaks off") from None
+        raise Unusable(say("is a gzip file that breaks off")) from None
     return content.decode("utf-8-sig", errors="replace")
 
 
@@ -75,11 +82,14 @@ def _nodes(path: str) -> Iterator[tuple[Node, str]]:
         try:
             nodes = [read_node(document, name) for document in documents(text)]
         except Unusable as error:
-            raise type(error)(f"(behind the label {label}) {error}" if label else str(error)) from None
+            if not label:
+                raise
+            raise type(error)(say("(behind the label {label}) {predicate}", label=label, predicate=error)) from None
         if not nodes and label:
             last = text.strip().rpartition("\n")[2][:300]
             nodes = [read_node(absence(name or f"task{label}", rules.NO_REPORT(case="said", said=last)))]
+        if not text.strip() and not nodes:
+            raise Unusable(say("is empty; make a report with `mxpreflight --format json`"))
         if not nodes:
-            problem = "holds no report" if text.strip() else "is empty"
-            raise Unusable(f"{problem}; make one with `mxpreflight --format json`")
+            raise Unusable(say("holds no report; make one with `mxpreflight --format json`"))
         yield from ((node, label or stem) for node in nodes)

@@ -10,11 +10,12 @@ from typing import Any
 
 from mxpreflight.cluster.remote import KILL_SECONDS, OUTPUT_LIMIT, Job, JobEnd, Waiting, shell_line
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 try:
     from ClusterShell import Defaults, Event, NodeSet, NodeUtils, Task  # type: ignore[import-untyped]
 except ImportError:
-    raise UsageError("--nodes needs ClusterShell: run `pip install ClusterShell`") from None
+    raise UsageError(say("--nodes needs ClusterShell: run `pip install ClusterShell`")) from None
 
 MOST_NODES = 10_000
 SSH_FAILED = 255
@@ -25,7 +26,7 @@ def node_names(text: str) -> list[str]:
     """The nodes of a set, in the order of its parts as typed: `head,gpu[1-3]` starts with head."""
     parts = re.findall(r"(?:\[[^\]]*\]|[^,\s])+", text)
     if sum(map(_count, parts)) > MOST_NODES:
-        raise UsageError(f"--nodes names more than the {MOST_NODES} nodes that `fleet` takes")
+        raise UsageError(say("--nodes names more than the {most} nodes that `fleet` takes", most=MOST_NODES))
     try:
         chosen = set(NodeSet.NodeSet(",".join(parts)))
         typed = [name for part in parts for name in NodeSet.NodeSet(part)]
@@ -33,9 +34,9 @@ def node_names(text: str) -> list[str]:
         raise UsageError(f"--nodes {text}: {error}") from None
     names = [name for name in dict.fromkeys([*typed, *sorted(chosen)]) if name in chosen]
     if odd := next((name for name in names if not re.fullmatch(r"[\w:][\w.:@%+-]*", name)), None):
-        raise UsageError(f"--nodes: {odd!r} is not a host name")
+        raise UsageError(say("--nodes: {name!r} is not a host name", name=odd))
     if not names:
-        raise UsageError(f"--nodes {text} names no node")
+        raise UsageError(say("--nodes {nodes} names no node", nodes=text))
     return names
 
 
@@ -59,7 +60,9 @@ def _clush_settings() -> dict[str, Any]:
         config.read(Defaults.config_paths("clush.conf"))
         return {key: kind(config["Main"][key]) for key, kind in kinds.items() if config.has_option("Main", key)}
     except (configparser.Error, ValueError) as error:
-        raise UsageError(f"cannot read clush.conf: {' '.join(str(error).split())}") from None
+        raise UsageError(
+            say("cannot read {path}: {reason}", path="clush.conf", reason=" ".join(str(error).split()))
+        ) from None
 
 
 class _Listener(Event.EventHandler):  # type: ignore[misc]
@@ -84,7 +87,7 @@ class _Listener(Event.EventHandler):  # type: ignore[misc]
 
     def result(self, node: str) -> JobEnd:
         out, err = (stream.decode(errors="replace") for stream in self.streams.values())
-        fix = f"See that `ssh {node} true` works without a prompt"
+        fix = say("See that `ssh {node} true` works without a prompt", node=node)
         return JobEnd(self.code, out, err, fix if self.code == SSH_FAILED else "")
 
 
@@ -119,7 +122,9 @@ class Ssh:
         try:
             task.resume()
         except OSError as error:
-            raise UsageError(f"cannot start {error.filename or 'ssh'}: {error.strerror}") from None
+            raise UsageError(
+                say("cannot start {program}: {reason}", program=error.filename or "ssh", reason=error.strerror)
+            ) from None
         finally:
             ticker.invalidate()
             task.abort()  # a signal must leave no ssh behind

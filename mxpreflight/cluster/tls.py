@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mxpreflight.cluster.names import fold
 from mxpreflight.cluster.node import Node
 from mxpreflight.findings import Findings, ok, skip
+from mxpreflight.messages import say
 from mxpreflight.verdicts import Rules
 
 DIFFERENT = Rules("cluster.tls").warn(
@@ -23,7 +24,9 @@ def judge(nodes: Sequence[Node]) -> Findings:
         odd, setting = (off, 1) if len(off) < len(on) else (on, 0)
         yield DIFFERENT(on=fold(on), off=fold(off), nodes=fold(odd), setting=setting)
         return
-    if len(on or off) > 1:
-        yield ok(f"the chips' TLS is on for {fold(on)}" if on else f"the chips' TLS is off for {fold(off)}")
+    if len(on) > 1:
+        yield ok(say("the chips' TLS is on for {nodes}", nodes=fold(on)))
+    if len(off) > 1:
+        yield ok(say("the chips' TLS is off for {nodes}", nodes=fold(off)))
     if rest := [node.name for node in nodes if len(node.tls) != 1]:
-        yield skip(f"the reports of {fold(rest)} give no one TLS setting to compare", subject="unread")
+        yield skip(say("the reports of {nodes} give no one TLS setting to compare", nodes=fold(rest)), subject="unread")

@@ -73,7 +73,7 @@ def cluster():
             **cards,
         )
         # As older releases do, this node hides every card from a task that asks for none.
-        drifted = cards | {"MCCL_IB_GID_INDEX": 5, "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": 1}
+        drifted = cards | {"MXPREFLIGHT_LANG": "zh", "MCCL_IB_GID_INDEX": 5, "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": 1}
         made.ray(
             made.worker,
             f"start --address={head.address}:6379 --node-ip-address={made.worker.address} {SMALL}",
@@ -99,6 +99,12 @@ def test_each_node_is_seen_as_its_workers_will_see_it(cluster, tmp_path):
     kept = [json.loads(path.read_text()) for path in sorted(tmp_path.iterdir())]
     assert [each["facts"]["command"] for each in kept] == [["echo", rank, "a 'b' $c"] for rank in "01"]
     assert [findings(each, "gpu.visible")[0][0] for each in kept] == ["skip", "skip"]  # no variable hides a card
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_nodes_answer_in_the_language_of_fleet_whatever_their_own(cluster, tmp_path, language):
+    cluster.report("--reports", tmp_path, "--only", "limits", "--lang", language)
+    assert [json.loads(path.read_text()).get("language", "en") for path in tmp_path.iterdir()] == [language] * 2
 
 
 def test_a_launch_that_needs_the_uncounted_cards_fails(cluster):

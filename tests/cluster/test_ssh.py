@@ -5,6 +5,7 @@ import json
 import shlex
 import signal
 import subprocess
+from pathlib import Path
 
 import namespaces
 import pytest
@@ -14,6 +15,8 @@ from support import cli
 
 pytest.importorskip("ClusterShell")
 REAL = f'exec {shlex.join(MXPREFLIGHT)} "$@"'
+RELEASED = Path(__file__).parent.parent / "released/0ea5988/metax.report.json"
+OLDER = f'case "$*" in *--lang*) exit 2;; esac; cat {shlex.quote(str(RELEASED))}'
 # Stands in for an engine that has the container `serve`, whose environment it supplies.
 ENGINE = """case "$1 $2 $3" in
 "container inspect serve") ;;
@@ -40,6 +43,8 @@ def network(tmp_path_factory):
             },
         )
         made.add("gpu04", prepare="ip link set eth0 mtu 1400", env={"NCCL_IB_GID_INDEX": "5"})
+        made.add("older", programs={"mxpreflight": OLDER})
+        made.add("chinese", env={"MXPREFLIGHT_LANG": "zh", "LC_ALL": "zh_CN.GBK", "PYTHONIOENCODING": "gbk"})
         made.plug("dead")
         made.add("hangs", programs={"mxpreflight": "trap '' TERM; exec sleep 4321"})
         made.add("frozen").sh("kill -STOP $(cat /run/sshd.pid)")
@@ -111,6 +116,19 @@ def test_judging_options_reach_the_nodes_and_their_failure_is_shown_once(network
     done, report = fleet(network, "--nodes", "gpu[01-02]", "--require", "module:no_such_module", "--only", "modules")
     (message,) = messages(report, "modules.import", "fail")
     assert done.returncode == 1 and message.startswith("gpu[01-02]: ")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_nodes_answer_in_the_language_of_fleet_whatever_their_own(network, tmp_path, language):
+    asked = ["--require", "module:no_such_module", "--only", "modules,memory", "--lang", language]
+    _, report = fleet(network, "--nodes", "older,chinese,gpu01,dead", "--reports", tmp_path, *asked)
+    kept = {path.stem: json.loads(path.read_text()) for path in tmp_path.iterdir()}
+    languages = {name: each.get("language", "en") for name, each in kept.items()}
+    assert languages == {"older": "en", "chinese": language, "gpu01": language, "dead": language}
+    (own,) = messages(kept["gpu01"], "modules.import", "fail")
+    (shown,) = messages(report, "modules.import", "fail")
+    assert shown.startswith("chinese,gpu01") and shown.endswith(own)
+    assert "LMCache will pin 1600 GiB" in messages(report, "memory.pinned", "fail")[0]
 
 
 def test_a_remote_command_is_shell_text(network):
