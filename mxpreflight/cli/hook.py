@@ -13,9 +13,11 @@ from mxpreflight.cli.door import complain
 from mxpreflight.cli.guard import GRACE_SECONDS, guarded
 from mxpreflight.cli.options import Options
 from mxpreflight.errors import UsageError
+from mxpreflight.messages import say
 
 if TYPE_CHECKING:
     from mxpreflight.cli.rounds import Round
+    from mxpreflight.findings import Finding
     from mxpreflight.run.runner import Results
 
 NO_GO = 78  # EX_CONFIG, so that it is not taken for a crash of the server
@@ -31,7 +33,7 @@ def run(options: Options) -> int:
         return _verdict_on_process(options)
     code = _verdict(options)
     if code and options.unstoppable:
-        complain("--fail-on never is set; launching unchecked")
+        complain(say("--fail-on never is set; launching unchecked"))
     elif code:
         return code
     return become(options.operands, _following(options) if options.follow else None)
@@ -55,6 +57,7 @@ def _following(options: Options) -> dict[bytes, bytes] | None:
     # The script may change its folder, and our variables.
     settings = {
         "format": [options.format],
+        "lang": filter(None, [options.lang]),
         "output": [f"{format}:{_from_anywhere(path)}" for format, path in options.outputs],
         "plugins": map(os.path.abspath, options.plugins),
         "only": options.only,
@@ -79,10 +82,12 @@ def _verdict(options: Options) -> int:
     try:
         ending = guarded(_report, options, afterwards=GRACE_SECONDS, on_fault=0)
     except OSError as error:
-        complain(f"the checks could not start ({error.strerror}); launching unchecked")
+        complain(say("the checks could not start ({reason}); launching unchecked", reason=error.strerror))
         return 0
-    if ending.code is None:
-        complain(f"the checks {'hung' if ending.hung else 'crashed'}; launching unchecked")
+    if ending.code is None and ending.hung:
+        complain(say("the checks hung; launching unchecked"))
+    elif ending.code is None:
+        complain(say("the checks crashed; launching unchecked"))
     return ending.code or 0
 
 
@@ -96,20 +101,23 @@ def _report(options: Options, tell: Callable[[int], None]) -> int:
     tell(code)
     try:
         output.deliver(report, options, sys.stderr)
-    except Exception as error:  # a report that cannot be shown or stored does not change the verdict
-        complain(error if isinstance(error, UsageError) else f"the report could not be shown ({error!r})")
-    blocking = [finding for finding in problems(report) if finding.status in FAIL_ON[options.fail_on]]
+    except UsageError as error:  # a report that cannot be stored or shown does not change the verdict
+        complain(error)
+    except Exception as error:
+        complain(say("the report could not be shown ({error!r})", error=error))
     if not report.go:
-        _tell_the_kubelet(
-            [f"{each.check}: {each.message}" + (f". Fix: {each.fix}" if each.fix else "") for each in blocking]
-        )
-    elif blocking and options.format == "table":
-        complain("this command is not a known server, so it is not blocked")
+        _tell_the_kubelet([finding for finding in problems(report) if finding.status in FAIL_ON[options.fail_on]])
+    elif report.waiver and options.format in ("table", "markdown"):
+        complain(say("launching {reason}", reason=report.waiver))
     return code
 
 
-def _tell_the_kubelet(lines: Sequence[str]) -> None:
-    text = "\n".join(["mxpreflight: no-go", *map(door.line, lines), ""])
+def _tell_the_kubelet(blocking: Sequence["Finding"]) -> None:
+    lines = [say("mxpreflight: no-go")]
+    for each in blocking:
+        line = say("{topic}: {text}", topic=each.check, text=each.message)
+        lines.append(say("{problem}. Fix: {fix}", problem=line, fix=each.fix) if each.fix else line)
+    text = "".join(f"{door.line(line)}\n" for line in lines)
     with (
         contextlib.suppress(OSError),
         open(os.open(TERMINATION_LOG, os.O_WRONLY | os.O_TRUNC | os.O_NONBLOCK), "wb") as log,
@@ -136,14 +144,15 @@ def _lenient(latest: "Round", options: Options) -> "Round":
         return latest
     if any(each.check == "launch.container" and each.status == "fail" for each in latest.report.findings):
         return latest
-    unmet = False
     if examination.request != (bare := Request(options.depth, python=options.python)):
         # The host remembers its answers, so nothing is read twice.
         again = examination._replace(request=bare, deadline=Deadline.after(GRACE_SECONDS / 2))
         without = rounds.run(again, latest.plugins, selection)[2]
         finished = without.finished & latest.results.finished
-        unmet = bool(blocking(latest.results, finished) - blocking(without, finished))
-    return latest._replace(report=latest.report._replace(go=not unmet))
+        if blocking(latest.results, finished) - blocking(without, finished):
+            return latest
+    waiver = say("in spite of the problems: this command is not a known server, so it is not blocked")
+    return latest._replace(report=latest.report._replace(go=True, waiver=waiver))
 
 
 def become(words: Sequence[str], env: dict[bytes, bytes] | None = None) -> int:
@@ -154,7 +163,7 @@ def become(words: Sequence[str], env: dict[bytes, bytes] | None = None) -> int:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would keep that
         signal.signal(number, signal.SIG_DFL)
     folders = [""] if "/" in words[0] else os.get_exec_path()
-    refusal = OSError(errno.ENOENT, "command not found")
+    refusal = OSError(errno.ENOENT, say("command not found"))
     for path in (os.path.join(folder, words[0]) for folder in folders if words[0]):
         signals.raise_if_stopped()
         try:
@@ -164,5 +173,5 @@ def become(words: Sequence[str], env: dict[bytes, bytes] | None = None) -> int:
                 os.execve("/bin/sh", ["/bin/sh", path, *words[1:]], env)
             if error.errno not in (errno.ENOENT, errno.ENOTDIR):
                 refusal = error
-    complain(f"{words[0]}: {refusal.strerror}")
+    complain(say("{topic}: {text}", topic=words[0], text=refusal.strerror))
     return 127 if refusal.errno == errno.ENOENT else 126

@@ -252,6 +252,20 @@ class Options(argparse.Namespace):
         modules = tuple(dict.fromkeys(item for item in self.require if item.partition("=")[0] not in counts))
         return Request(self.depth, counts["gpus"], counts["rdma"], modules, self.pinned or 0, self.python)
 
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The areas and checks whose findings answer --require, --pinned and --only."""
+        request = self.request
+        ids = ["gpu.required"] if request.gpus else []
+        ids += ["rdma"] if request.rdma_ports else []
+        ids += ["memory.pinned", "memory.lock", "memory.pinning"] if request.pinned else []
+        ids += ["modules.import", "modules.load"] if request.modules else []
+        ids += [f"modules.{name}" for name in request.modules]
+        for name in self.only:
+            parts = name.partition(":")[0].strip().split(".")
+            ids += [parts[0], ".".join(parts[:2])]
+        return tuple(ids)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:

@@ -89,7 +89,7 @@ def deliver(report: Report, options: Options, stream: TextIO | None = None) -> i
     deadline = None
 
     def rendered(format: str, *, terminal: bool = False) -> str:
-        spoken = report._replace(language=options.language_of(format))
+        spoken = report._replace(language=options.language_of(format), asked=options.asked)
         return render(spoken, format, verbose=options.verbose, terminal=terminal)
 
     show(rendered(options.format, terminal=stream.isatty()), stream)

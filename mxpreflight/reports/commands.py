@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from mxpreflight.redaction import Redactor
+from mxpreflight.reports.page import WIDTH
+from mxpreflight.reports.wrapping import columns
 
-WIDTH = 80
 INDENT = "  "
 CONTINUED = " \\"
 
@@ -35,7 +36,7 @@ def command_lines(words: Sequence[str], width: int = WIDTH) -> list[str]:
     room = width - len(CONTINUED)
     lines: list[str] = []
     for piece in _pieces([quoted(word) for word in Redactor({}, words).command(words)], room - len(INDENT)):
-        if lines and _columns(f"{lines[-1]} {piece}") <= room:
+        if lines and columns(f"{lines[-1]} {piece}") <= room:
             lines[-1] += f" {piece}"
         else:
             lines.append(INDENT + piece if lines else piece)
@@ -46,16 +47,8 @@ def _pieces(words: Sequence[str], room: int) -> list[str]:
     pieces: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         is_value = before.startswith("-") and "=" not in before and not word.startswith("-")
-        if is_value and _columns(f"{pieces[-1]} {word}") <= room:
+        if is_value and columns(f"{pieces[-1]} {word}") <= room:
             pieces[-1] += f" {word}"
         else:
             pieces.append(word)
     return pieces
-
-
-def _columns(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)

@@ -14,16 +14,16 @@ from mxpreflight.reports.container import gathered_flags
 from mxpreflight.reports.planned import Plans
 from mxpreflight.reports.report import Report, Suggestion
 from mxpreflight.reports.wording import (
-    at_place,
     conditions,
     extent,
     launch_lines,
     launches,
-    own_rule,
     printable,
     problems,
     process_lines,
+    reservations,
     tally,
+    title,
     verdict,
 )
 
@@ -96,18 +96,14 @@ def _form(report: Report) -> Iterator[str]:
 
 
 def _problem(finding: Finding) -> str:
-    subject = f" ({_text(finding.subject)})" if finding.subject else ""
-    subject += f" {_text(at_place(finding).strip())}" if at_place(finding) else ""
-    lines = [
-        f"**{finding.status.upper()}** {_text(own_rule(finding) or finding.check)}{subject}: {_text(finding.message)}"
-    ]
+    lines = [f"**{finding.status.upper()}** {_text(title(finding))}: {_text(finding.message)}"]
     lines += [_block("\n".join(finding.details))] if finding.details else []
     return "\n\n".join(lines + ([f"Fix: {_text(finding.fix)}"] if finding.fix else []))
 
 
 def _suggested(suggestion: Suggestion) -> Iterator[str]:
     yield from ("### Suggested launch", suggestions.heading(suggestion))
-    yield _block("\n".join(suggestions.edit_lines(suggestion)))
+    yield _block("\n".join(map(printable, suggestions.edit_lines(suggestion))))
     yield from map(_text, suggestions.notes(suggestion))
     if suggestion.words:
         yield _block("\n".join(command_lines(suggestion.words)))
@@ -115,14 +111,15 @@ def _suggested(suggestion: Suggestion) -> Iterator[str]:
 
 def _plans(planned: Plans) -> Iterator[str]:
     for number, plan in enumerate(planned.plans, 1):
-        yield f"### Plan {number}: {plans.title(plan)}"
+        yield f"### {plans.title(number, plan)}"
         yield _table(("Item", "Value"), [(name, _text(line)) for name, line in plans.rows(plan)])
-        yield from (_block("\n".join(lines)) for lines in plans.by_node(plan))
+        yield from (_block("\n".join(lines)) for lines in plans.by_node(plan, "en"))
     yield from map(_text, planned.notes)
 
 
 def render(report: Report) -> str:
     parts = [f"## mxpreflight {__version__} on {_text(report.host)}: {verdict(report)}", f"{tally(report)}."]
+    parts += [f"It is a GO {reason}." for reason in reservations(report)]
     parts += [f"Coverage, {_text(extent(report.coverage))}."] if report.coverage else []
     parts += _form(report) if "system" in report.facts else ()
     for condition, server in zip(conditions(report), report.facts.get("inspected", ()), strict=True):

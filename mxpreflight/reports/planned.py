@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mxpreflight.messages import ENGLISH, translated
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 
@@ -39,5 +40,6 @@ class Plans(NamedTuple):
         plans = [plan._replace(commands=tuple(map(tuple, map(redactor.command, plan.commands)))) for plan in self.plans]
         return Plans(tuple(plans), tuple(map(redactor.message, self.notes)))
 
-    def document(self) -> dict[str, Any]:
-        return {"plans": [plan.document() for plan in self.plans], "plan_notes": list(self.notes)}
+    def document(self, language: str = ENGLISH) -> dict[str, Any]:
+        notes = [translated(note, language) for note in self.notes]
+        return {"plans": [plan.document() for plan in self.plans], "plan_notes": notes}

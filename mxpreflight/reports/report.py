@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mxpreflight import __version__
 from mxpreflight.findings import STATUSES, Change, Finding, Status
-from mxpreflight.messages import ENGLISH, translated
+from mxpreflight.messages import ENGLISH, say, translated
 from mxpreflight.records import NamedTuple
 
 if TYPE_CHECKING:
@@ -47,8 +47,9 @@ class Suggestion(NamedTuple):
     masked: bool = False  # a secret in it has to be put back
     without_deep: bool = False  # the trials of --deep were not repeated
 
-    def document(self) -> dict[str, Any]:
-        about = {"edits": [_fields(each) for each in self.edits], "given_up": list(self.given_up)}
+    def document(self, language: str = ENGLISH) -> dict[str, Any]:
+        edits = [_fields(each._replace(how=each.how and translated(each.how, language))) for each in self.edits]
+        about = {"edits": edits, "given_up": [translated(cost, language) for cost in self.given_up]}
         whole = {**about, "remaining": list(self.remaining), "masked": self.masked, "without_deep": self.without_deep}
         return ({"suggested": list(self.words)} if self.words else {}) | {"suggestion": whole}
 
@@ -65,6 +66,8 @@ class Report(NamedTuple):
     suggestion: Suggestion | None = None
     planned: "Plans | None" = None
     language: str = ENGLISH  # in which it is shown
+    waiver: str = ""  # why it is a go in spite of its findings
+    asked: tuple[str, ...] = ()  # the areas and checks that answer --require, --pinned or --only
 
     @property
     def status(self) -> Status:
@@ -78,10 +81,17 @@ class Report(NamedTuple):
         return counts | {"ignored": self.ignored}
 
     def judged(self, fail_on: str) -> "Report":
-        return self._replace(go=not any(finding.status in FAIL_ON[fail_on] for finding in self.findings))
+        go = not any(finding.status in FAIL_ON[fail_on] for finding in self.findings)
+        if go and (failures := self.summary["fail"]):
+            waiver = say("in spite of {failures:plural failure}, because --fail-on never is set", failures=failures)
+            return self._replace(go=True, waiver=waiver)
+        return self._replace(go=go, waiver="")
 
     def document(self) -> dict[str, Any]:
-        extent = {"coverage": self.coverage.extent, "coverage_reason": self.coverage.reason} if self.coverage else {}
+        extent = {}
+        if self.coverage:
+            reason = translated(self.coverage.reason, self.language)
+            extent = {"coverage": self.coverage.extent, "coverage_reason": reason}
         return {
             "schema_version": SCHEMA_VERSION,
             "mxpreflight": __version__,
@@ -91,8 +101,8 @@ class Report(NamedTuple):
             "status": self.status,
             "go": self.go,
             **extent,
-            **(self.suggestion.document() if self.suggestion else {}),
-            **(self.planned.document() if self.planned else {}),
+            **(self.suggestion.document(self.language) if self.suggestion else {}),
+            **(self.planned.document(self.language) if self.planned else {}),
             "summary": self.summary,
             "facts": self.facts,
             "findings": [_entry(finding, self.language) for finding in self.findings],

@@ -1,137 +1,139 @@
 """The report for people: the verdict, each problem with its fix, then a line for each healthy area."""
 
-import io
-import os
-from collections.abc import Iterable
-
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from collections.abc import Iterable, Iterator, Sequence
 
 from mxpreflight.findings import Finding
+from mxpreflight.messages import say
+from mxpreflight.reports import wording
 from mxpreflight.reports.container import gathered_flags
-from mxpreflight.reports.report import Report
-from mxpreflight.reports.wording import (
-    PROBLEMS,
-    at_place,
-    conditions,
-    extent,
-    in_brief,
-    launch_lines,
-    launches,
-    own_rule,
-    printable,
-    problems,
-    process_lines,
-    tally,
-    verdict,
+from mxpreflight.reports.page import (
+    BOLD,
+    BOLD_GREEN,
+    BOLD_MAGENTA,
+    BOLD_RED,
+    BOLD_YELLOW,
+    CYAN,
+    DIM,
+    GREEN,
+    Page,
+    as_text,
+    headed,
 )
+from mxpreflight.reports.report import Report
+from mxpreflight.reports.wording import PROBLEMS
+from mxpreflight.reports.wrapping import columns
 
-COLOURS = {"fail": "bold red", "warn": "bold yellow", "unknown": "bold magenta", "pass": "green", "skip": "dim"}
+COLOURS = {"fail": BOLD_RED, "warn": BOLD_YELLOW, "unknown": BOLD_MAGENTA, "pass": GREEN, "skip": DIM}
 LABEL_WIDTH = len("unknown")
-WIDEST = 120
+NAME_WIDTH = len("transports")
 MOST_IN_FULL = 3  # more servers get a line each
+MOST_ON_A_LINE = 8
 
 
 def render(report: Report, verbose: bool = False, terminal: bool = False) -> str:
-    out = io.StringIO()
-    styled = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    console = Console(file=out, force_terminal=styled, color_system="standard" if styled else None, highlight=False)
-    console.width = max(40, min(console.width, WIDEST)) if terminal else 80
-
-    colour = COLOURS["pass" if report.go else "fail"]
-    lines = [*conditions(report), *([extent(report.coverage)] if report.coverage else [])]
-    lines.append(f"{report.host}: {tally(report)}")
-    head = _grid(0)
-    head.add_row(Text(verdict(report), f"bold {colour}"), Text("\n".join(map(printable, lines))))
-    console.print(head)
-    for finding in problems(report):
-        console.print("", _rows([(finding.status, _problem(finding))]))
+    page = Page.of_terminal(report.language) if terminal else Page(report.language)
+    paragraphs = [_head(report, page), *(_problem(finding, page) for finding in wording.problems(report))]
     for server in report.facts.get("inspected", ()):
-        console.print("", _launch(process_lines(server), "running"))
-    servers = [] if report.planned and report.planned.plans and not verbose else launches(report.facts)
-    if len(servers) > MOST_IN_FULL and not verbose:
-        console.print("", _launch([(launch["name"], in_brief(launch)) for launch in servers]))
-    else:
-        for launch in servers:
-            console.print("", _launch(launch_lines(launch)))
+        paragraphs.append(_named(say("running"), wording.process_lines(server), page))
+    paragraphs += _servers(report, page, verbose)
     rest = [finding for finding in report.findings if finding.status not in PROBLEMS and report.command != "explain"]
-    if rows := _each(rest) if verbose else _areas(rest, console.width):
-        console.print("", _rows(rows))
+    asked = rest if verbose else _asked_for(report, rest)
+    paragraphs.append([line for finding in asked for line in _whole(finding, page)])
+    paragraphs.append([] if verbose else list(_areas([each for each in rest if each not in asked], page)))
     flags = gathered_flags(report.findings)
     if flags and report.facts.get("system", {}).get("container") != "kubernetes":
-        console.print(Text.assemble(("\nAdd to docker run:", "bold"), " ", printable(" ".join(flags))), soft_wrap=True)
-    text = "".join(line.rstrip() + "\n" for line in out.getvalue().splitlines())
+        paragraphs.append([f"{page.shown(say('Add to docker run:'), BOLD)} {page.shown(' '.join(flags))}"])
     if report.suggestion:
         from mxpreflight.reports import suggestions
 
-        text += "\n" + suggestions.for_table(report.suggestion, styled=styled)
+        paragraphs += suggestions.for_table(report.suggestion, page)
     if report.planned:
         from mxpreflight.reports import plans
 
-        text += plans.for_table(report.planned)
-    return text
+        paragraphs += plans.for_table(report.planned, page)
+    return as_text(paragraphs)
 
 
-def _grid(*widths: int) -> Table:
-    grid = Table.grid(padding=(0, 2))
-    for width in widths:
-        grid.add_column(min_width=width, no_wrap=True)
-    grid.add_column(overflow="fold")
-    return grid
+def _head(report: Report, page: Page) -> list[str]:
+    verdict = page.cell(wording.verdict(report), style=BOLD_GREEN if report.go else BOLD_RED)
+    texts = [*wording.reservations(report), *wording.conditions(report)]
+    texts += [wording.extent(report.coverage)] if report.coverage else []
+    texts.append(wording.about(report.host, wording.tally(report)))
+    return headed(verdict, [line for text in texts for line in page.beside(verdict).lines(text)])
 
 
-def _rows(rows: Iterable[tuple[str, Text]]) -> Table:
-    grid = _grid(LABEL_WIDTH)
-    for status, text in rows:
-        grid.add_row(Text(status.upper() if status in PROBLEMS else status, COLOURS[status]), text)
-    return grid
+def _label(status: str, page: Page) -> str:
+    return page.cell(wording.STATUS_LABELS[status], LABEL_WIDTH, COLOURS[status])
 
 
-def _title(finding: Finding) -> Text:
-    name = printable(own_rule(finding) or "").removeprefix(finding.check) if finding.status in PROBLEMS else ""
-    subject = f" ({printable(finding.subject)})" if finding.subject else ""
-    return Text.assemble((printable(finding.check), "bold"), name, subject, (printable(at_place(finding)), "dim"))
+def _titled(finding: Finding, text: str, page: Page) -> list[str]:
+    """Text that starts with the check's id."""
+    check, (first, *later) = page.shown(finding.check), page.lines(text)
+    return [first.replace(check, page.styled(check, BOLD), 1), *later]
 
 
-def _problem(finding: Finding) -> Text:
-    lines = [_title(finding), Text(printable(finding.message))]
-    lines += [Text(f"> {printable(line)}", "dim") for line in finding.details]
-    lines += [Text.assemble(("Fix: ", "cyan"), printable(finding.fix))] if finding.fix else []
-    return Text("\n").join(lines)
+def _quoted(details: Iterable[str], page: Page) -> list[str]:
+    return [page.styled(line, DIM) for detail in details for line in page.lines(detail, "> ")]
 
 
-def _launch(lines: Iterable[tuple[str, str]], label: str = "launch") -> Table:
-    grid = _grid(LABEL_WIDTH, len("transports"))
-    for number, (name, text) in enumerate(lines):
-        grid.add_row(Text("" if number else label, "cyan"), Text(printable(name), "bold"), Text(printable(text)))
-    return grid
+def _problem(finding: Finding, page: Page) -> list[str]:
+    label = _label(finding.status, page)
+    page = page.beside(label)
+    lines = _titled(finding, wording.title(finding), page)
+    lines += page.lines(finding.message) + _quoted(finding.details, page)
+    if finding.fix:
+        lines += page.lines(finding.fix, page.shown(say("Fix: "), CYAN), later="")
+    return headed(label, lines)
 
 
-def _each(findings: list[Finding]) -> list[tuple[str, Text]]:
-    def row(finding: Finding) -> Text:
-        stacks = finding.details if finding.check == "launch.progress" else ()
-        lines = [Text(f"\n> {printable(line)}", "dim") for line in stacks]
-        return Text.assemble(_title(finding), ": ", printable(finding.message), *lines)
+def _servers(report: Report, page: Page, verbose: bool) -> list[list[str]]:
+    if report.planned and report.planned.plans and not verbose:
+        return []
+    servers, label = wording.launches(report.facts), say("launch")
+    if len(servers) > MOST_IN_FULL and not verbose:
+        return [_named(label, [(launch["name"], wording.in_brief(launch)) for launch in servers], page)]
+    return [_named(label, wording.launch_lines(launch), page) for launch in servers]
 
-    return [(finding.status, row(finding)) for finding in findings]
+
+def _named(label: str, named_texts: Iterable[tuple[str, str]], page: Page) -> list[str]:
+    head, rows = page.cell(label, LABEL_WIDTH, CYAN), list(named_texts)
+    page = page.beside(head)
+    width = max([NAME_WIDTH, *(columns(page.shown(name)) for name, _ in rows)])
+    return headed(head, [line for name, text in rows for line in page.lines(text, page.cell(name, width, BOLD))])
 
 
-def _areas(findings: list[Finding], width: int) -> list[tuple[str, Text]]:
-    """Each area's passes, as many as fit on a line."""
+def _area(finding: Finding) -> str:
+    return finding.check.partition(".")[0]
+
+
+def _asked_for(report: Report, findings: Sequence[Finding]) -> list[Finding]:
+    """The passes that answer an option. Where there is no other answer, the reasons for skipping are one."""
+    chosen: list[Finding] = []
+    for id in report.asked:
+        own = [each for each in report.findings if id in (each.check, _area(each))]
+        chosen += [each for each in own if each.status != "skip"] or own
+    return [each for each in findings if each in chosen]
+
+
+def _whole(finding: Finding, page: Page) -> list[str]:
+    label = _label(finding.status, page)
+    page = page.beside(label)
+    stacks = finding.details if finding.check == "launch.progress" else ()
+    lines = _titled(finding, wording.about(wording.title(finding), finding.message), page)
+    return headed(label, lines + _quoted(stacks, page))
+
+
+def _areas(findings: Sequence[Finding], page: Page) -> Iterator[str]:
+    """Each area's passes, as many as fit on a line. The first is whole even if it does not."""
     areas: dict[str, list[str]] = {}
     for finding in findings:
         if finding.status == "pass":
-            areas.setdefault(finding.check.partition(".")[0], []).append(printable(finding.message))
-    rows = []
+            areas.setdefault(_area(finding), []).append(finding.message)
     for area, messages in areas.items():
-        label = f"{area:<10}  "
-        room = width - LABEL_WIDTH - 2 - len(label)
-        for shown in range(min(len(messages), 8), 0, -1):
-            more = f" (+{len(messages) - shown})" if shown < len(messages) else ""
-            if len(line := "; ".join(messages[:shown])) + len(more) <= room:
+        head = _label("pass", page) + page.cell(area, NAME_WIDTH, BOLD)
+        for count in range(min(len(messages), MOST_ON_A_LINE), 0, -1):
+            more = f" (+{len(messages) - count})" if count < len(messages) else ""
+            line = page.shown(wording.in_a_row(messages[:count])) + more
+            if columns(head + line) <= page.width:
                 break
-        if len(line) + len(more) > room:
-            line = line[: max(room - len(more) - 3, 0)].rstrip() + "..."
-        rows.append(("pass", Text.assemble((label, "bold"), line, more)))
-    return rows
+        yield from page.lines(line, head)

@@ -1,13 +1,41 @@
 """Words that the formats for people share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mxpreflight.findings import STATUSES, Finding
-from mxpreflight.messages import listed, plural, size
+from mxpreflight.messages import listed, say
 from mxpreflight.reports.report import Coverage, Report
 
 PROBLEMS = ("fail", "warn", "unknown")
+STATUS_LABELS = {
+    "fail": say("FAIL"),
+    "warn": say("WARN"),
+    "unknown": say("UNKNOWN"),
+    "pass": say("pass"),
+    "skip": say("skip"),
+}
+_EXTENTS = {
+    "launch": say("whole launch: {reason}"),
+    "partial": say("partial: {reason}"),
+    "machine": say("machine only: {reason}"),
+}
+_COUNTS = {
+    "fail": say("{count} failed"),
+    "warn": say("{count} warned"),
+    "unknown": say("{count} unknown"),
+    "pass": say("{count} passed"),
+    "skip": say("{count} skipped"),
+    "ignored": say("{count} ignored"),
+}
+_CONDITIONS = {
+    "serving": say("the server with pid {pid} is serving"),
+    "working": say("the server with pid {pid} is working"),
+    "stalled": say("the server with pid {pid} is stalled"),
+    "stuck": say("the server with pid {pid} is stuck"),
+    "ended": say("the server with pid {pid} has ended"),
+    "unknown": say("the server with pid {pid} is neither moving nor known to be idle"),
+}
 
 
 def printable(text: str) -> str:
@@ -15,33 +43,48 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def about(topic: str, text: str) -> str:
+    return say("{topic}: {text}", topic=topic, text=text)
+
+
+def in_a_row(clauses: Iterable[str]) -> str:
+    return say("{clauses:join ; }", clauses=list(filter(None, clauses)))
+
+
+def _with_commas(phrases: Iterable[str | None]) -> str:
+    return say("{phrases:join , }", phrases=list(filter(None, phrases)))
+
+
 def verdict(report: Report) -> str:
     if report.command == "explain":
         found = any(finding.status in ("fail", "warn") for finding in report.findings)
-        return "CAUSES FOUND" if found else "NO KNOWN CAUSE"
-    return "GO" if report.go else "NO-GO"
+        return say("CAUSES FOUND") if found else say("NO KNOWN CAUSE")
+    return say("GO") if report.go else say("NO-GO")
+
+
+def reservations(report: Report) -> list[str]:
+    """Why the verdict is not what the findings would make it."""
+    return [report.waiver] if report.waiver and report.command != "explain" else []
 
 
 def extent(coverage: Coverage) -> str:
-    sentences = {"launch": "whole launch: {}", "partial": "partial: {}", "machine": "machine only: {}"}
-    return sentences[coverage.extent].format(coverage.reason)
+    return say(_EXTENTS[coverage.extent], reason=coverage.reason)
 
 
-def at_place(finding: Finding) -> str:
-    """For after a finding's subject, which may name the place already."""
-    return f" at {finding.place}" if finding.place and finding.place not in (finding.subject or "") else ""
-
-
-def own_rule(finding: Finding) -> str | None:
-    """The rule, where it is something to look up or to ignore besides the check."""
-    return finding.rule if finding.rule != finding.check else None
+def title(finding: Finding) -> str:
+    """The id to look up or to ignore, then the subject and the place."""
+    id = finding.rule if finding.rule and finding.status in PROBLEMS else finding.check
+    named = f"{id} ({finding.subject})" if finding.subject else id
+    if finding.place and finding.place not in (finding.subject or ""):
+        return say("{finding} at {place}", finding=named, place=finding.place)
+    return named
 
 
 def tally(report: Report) -> str:
     counts = report.summary
-    words = {"fail": "failed", "warn": "warned", "unknown": "unknown", "pass": "passed", "skip": "skipped"}
-    words |= {"ignored": "ignored"} | ({"pass": "harmless"} if report.command == "explain" else {})
-    return ", ".join(f"{counts[name]} {word}" for name, word in words.items() if counts[name]) or "nothing was checked"
+    words = _COUNTS | ({"pass": say("{count} harmless")} if report.command == "explain" else {})
+    told = [say(template, count=counts[name]) for name, template in words.items() if counts[name]]
+    return _with_commas(told) if told else say("nothing was checked")
 
 
 def problems(report: Report) -> list[Finding]:
@@ -60,19 +103,18 @@ def launches(facts: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 def conditions(report: Report) -> Iterator[str]:
     """What `inspect` found each server to be."""
     for server in report.facts.get("inspected", ()):
-        state = "neither moving nor known to be idle" if server["state"] == "unknown" else server["state"]
-        yield f"the server with pid {server['pid']} {'has' if state == 'ended' else 'is'} {state}"
+        yield say(_CONDITIONS[server["state"]], pid=server["pid"])
 
 
 def process_lines(server: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """An inspected server: what it is doing where that is no problem, and each of its processes."""
     if server.get("progress"):
-        yield "progress", server["progress"]
+        yield say("progress"), server["progress"]
     for each in server["processes"]:
-        doing = ", ".join(filter(None, (each["doing"], each["phase"], f"{each['cpu']:.0%} CPU")))
-        yield str(each["pid"]), f"{each['name']}: {doing}"
+        doing = _with_commas((each["doing"], each["phase"], f"{each['cpu']:.0%} CPU"))
+        yield str(each["pid"]), about(each["name"], doing)
     if server.get("no_stacks"):
-        yield "stacks", f"none: {server['no_stacks']}"
+        yield say("stacks"), say("none: {reason}", reason=server["no_stacks"])
 
 
 def in_brief(launch: Mapping[str, Any]) -> str:
@@ -81,29 +123,39 @@ def in_brief(launch: Mapping[str, Any]) -> str:
     cards, ports = launch.get("cards"), [port["port"] for port in launch.get("ports", ())]
     parts = (
         " ".join(filter(None, (launch["engine"], launch.get("handover", {}).get("role"), model))),
-        f"{'card' if len(cards) == 1 else 'cards'} {listed(cards)}" if cards else "",
-        f"{'port' if len(ports) == 1 else 'ports'} {listed(ports, 3)}" if ports else "",
+        say("{cards:choose card|cards} {cards:list}", cards=cards) if cards else "",
+        say("{ports:choose port|ports} {ports:list 3}", ports=ports) if ports else "",
     )
-    return "; ".join(filter(None, parts))
+    return in_a_row(parts)
 
 
 def launch_lines(launch: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """The launch as understood, with its arithmetic."""
     server = " ".join(filter(None, (launch["engine"], launch.get("model"))))
-    yield "server", f"{launch['name'].removeprefix('server ')}: {server}" if "name" in launch else server
+    yield say("server"), about(launch["name"].removeprefix("server "), server) if "name" in launch else server
     if "arithmetic" in launch:
-        here = "placed by Ray" if launch["ray"] else f"{launch['workers']} on this node"
-        chosen = f": {listed(launch['cards'], 16)}" if launch.get("cards") and not launch["ray"] else ""
-        yield "cards", f"{launch['arithmetic']}, {here}{chosen}"
+        yield say("cards"), _with_commas((launch["arithmetic"], _cards_here(launch)))
     if budget := launch.get("gpu_memory"):
-        share = f"{budget['fraction']:g} x {size(budget['total'])} = {size(budget['budget'])} a card"
-        yield "GPU memory", share + (f", {size(budget['weights'])} of it weights" if budget["weights"] else "")
+        share = say("{fraction:g} x {total:size} = {budget:size} a card", **budget)
+        weights = say("{weights:size} of it weights", **budget) if budget["weights"] else None
+        yield say("GPU memory"), _with_commas((share, weights))
     for pool in launch.get("pinned", ()):
-        total = size(pool["each"] * pool["processes"])
-        yield "pinned", f"{pool['name']}: {size(pool['each'])} x {plural(pool['processes'], 'process')} = {total}"
+        total = pool["each"] * pool["processes"]
+        yield say("pinned"), say("{name}: {each:size} x {processes:plural process} = {total:size}", **pool, total=total)
     lists = {
-        "ports": [port["port"] for port in launch.get("ports", ())],
-        "modules": launch.get("modules", ()),
-        "transports": [f"{each['library']} ({each['protocol']})" for each in launch.get("transports", ())],
+        say("ports"): [port["port"] for port in launch.get("ports", ())],
+        say("modules"): launch.get("modules", ()),
+        say("transports"): [f"{each['library']} ({each['protocol']})" for each in launch.get("transports", ())],
     }
     yield from ((name, listed(items)) for name, items in lists.items() if items)
+
+
+def _cards_here(launch: Mapping[str, Any]) -> str:
+    workers, cards = launch["workers"], launch.get("cards")
+    if launch["ray"]:
+        return say("placed by Ray")
+    if not cards:
+        return say("{workers} on this node", workers=workers)
+    if len(cards) < workers:
+        return say("{workers} needed on this node, which can use {cards:count}", workers=workers, cards=cards)
+    return say("{workers} on this node: {cards:list 16}", workers=workers, cards=cards)

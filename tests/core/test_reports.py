@@ -1,12 +1,13 @@
 import json
 import os
 import re
+import sys
 
 import jsonschema
 import pytest
 
 from mxpreflight.cli import catalogue
-from mxpreflight.findings import fail, warn
+from mxpreflight.findings import fail, ok, warn
 from mxpreflight.reports import render
 from mxpreflight.reports.container import gathered_flags
 from mxpreflight.reports.report import Report
@@ -63,6 +64,42 @@ def test_the_table_leads_with_problems_and_ends_with_flags(troubled):
     assert lines[-1] == "Add to docker run: --ulimit memlock=-1 --shm-size=16g"
     assert all(len(line) <= 80 and line.isascii() and line.isprintable() for line in lines)
     assert sum(line.startswith("pass     gpu") for line in lines) == 1
+
+
+def test_a_command_or_a_path_can_be_copied_from_the_table():
+    path = "/models/" + "deepseek-ai/" * 8
+    finding = fail(f"{path} is a pointer", fix=f"Run `git -C {path} lfs pull`")._replace(details=(f"no {path}",))
+    text = render(Report("check", "h", (finding._replace(check="a.b"),), {}), "table")
+    assert text.count(path) == 3
+    assert f"`git -C {path} lfs pull`" in text
+
+
+def test_a_long_pass_is_wrapped_and_not_cut():
+    passes = [ok(message)._replace(check="a.b") for message in ("word " * 20 + "end", "another")]
+    lines = render(Report("check", "h", tuple(passes), {}), "table").splitlines()
+    assert " ".join(lines[2:]).split() == ["pass", "a", *["word"] * 20, "end", "(+1)"]
+
+
+def test_what_was_asked_for_is_answered_whole():
+    modules = ["json.decoder", "xml.etree.ElementTree", "concurrent.futures.thread"]
+    text = cli("--python", sys.executable, "--no-probes", *(f"--require=module:{name}" for name in modules)).stdout
+    assert all(f"pass     modules.import ({name})" in text for name in modules)
+
+
+def test_only_says_why_its_check_was_skipped():
+    assert "skip     model.shards: " in cli("--only", "model.shards").stdout
+
+
+@pytest.mark.parametrize("format", ["table", "markdown"])
+def test_a_go_with_failures_says_why(metax, format):
+    reason = "in spite of 1 failure, because --fail-on never is set"
+    assert reason in render(metax.check(options="--require gpus=9 --fail-on never"), format)
+    assert "in spite" not in render(metax.check(options="--require gpus=8 --fail-on never"), format)
+
+
+def test_the_hook_ends_by_saying_why_it_launches():
+    done = cli("exec", "--fail-on", "never", "--only", "gpu.required", "--require", "gpus=99", "--", "true")
+    assert done.stderr.endswith("launching in spite of 1 failure, because --fail-on never is set\n")
 
 
 def test_verbose_shows_every_finding(troubled):
