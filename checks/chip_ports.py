@@ -17,6 +17,7 @@ from mxpreflight.api import (
     check,
     fact,
     ok,
+    say,
     skip,
 )
 from mxpreflight.api.provisional import Needs, Span, Vendor
@@ -42,11 +43,11 @@ class ChipPortUse(NamedTuple):
 @fact
 def chip_port_use(request: Request, vendor: Vendor, span: Span, needs: Needs | None, host: Host) -> ChipPortUse:
     if not vendor.has_own_ports:
-        raise Skip(f"{vendor.title} cards have no network ports of their own")
+        raise Skip(say("{vendor} cards have no network ports of their own", vendor=vendor.title))
     require_probes(request, host)
     transfers = bool(needs and any(each.protocol != "tcp" and each.gpu_memory for each in needs.transports))
     if span.launched and not (span.leaves_node or transfers):
-        raise Skip("the launch is not known to leave this node")
+        raise Skip(say("the launch is not known to leave this node"))
     return ChipPortUse(is_used=span.launched)
 
 
@@ -93,13 +94,17 @@ def ports(found: ChipPorts) -> Findings:
     """
     yield from once_each(rules, found.troubles)
     if found.up:
-        yield ok(f"{named(found.up)}: the network port is up")
+        yield ok(say("{cards}: the network port is up", cards=named(found.up)))
     on, off = ([chip for chip in found.chips if found.tls.get(chip.index) is state] for state in (True, False))
     if on and off:
         yield MIXED_TLS(subject="tls", on=named(on), off=named(off))
     elif on or off:
-        yield ok(f"TLS is on for {named(on)}" if on else f"TLS is off for {named(off)}", subject="tls")
+        said = say("TLS is on for {cards}", cards=named(on)) if on else say("TLS is off for {cards}", cards=named(off))
+        yield ok(said, subject="tls")
     elif not (found.up or found.troubles):
-        yield skip("the vendor's tool shows no network port on these chips")
+        yield skip(say("the vendor's tool shows no network port on these chips"))
     if found.unasked:
-        yield skip(f"the vendor's tool is slow here, so {named(found.unasked)} went unasked", subject="unasked")
+        yield skip(
+            say("the vendor's tool is slow here, so {cards} went unasked", cards=named(found.unasked)),
+            subject="unasked",
+        )

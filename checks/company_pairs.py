@@ -12,6 +12,7 @@ from mxpreflight.api import (
     check,
     listed,
     ok,
+    say,
     unknown,
 )
 
@@ -54,7 +55,7 @@ def pair(company: Company, containers: Containers | None) -> Findings:
     """
     pairings = [*company.pairings(), *(containers.pairings() if containers else ())]
     if not pairings:
-        raise Skip("the command runs no prefill and decode servers at once")
+        raise Skip(say("the command runs no prefill and decode servers at once"))
     found = [
         _with_changes(trouble, [server for server in company.servers if server.name in each.decode.names])
         for each in pairings
@@ -65,9 +66,9 @@ def pair(company: Company, containers: Containers | None) -> Findings:
         return
     names = listed(dict.fromkeys(name for each in pairings for name in (*each.prefill.names, *each.decode.names)), 4)
     if all({"model", "model-name"} & set(each.compared) for each in pairings):
-        yield ok(f"{names} match as prefill and decode")
+        yield ok(say("{names} match as prefill and decode", names=names))
     else:
-        yield unknown(f"the models of {names} are not known, so they were not compared")
+        yield unknown(say("the models of {names} are not known, so they were not compared", names=names))
 
 
 def _with_changes(trouble: Trouble, decoders: list[Company.Member]) -> Finding:

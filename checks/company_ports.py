@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mxpreflight.api import Change, Company, Finding, Findings, Flags, Layout, Rules, Skip, check, ok, plural
+from mxpreflight.api import Change, Company, Finding, Findings, Flags, Layout, Rules, Skip, check, ok, say
 from mxpreflight.api.provisional import Sockets
 
 from . import port_moves
@@ -34,7 +34,7 @@ def sharing(company: Company) -> Findings:
     """
     crowds = company.crowds
     if not crowds:
-        raise Skip("no two servers run at once")
+        raise Skip(say("no two servers run at once"))
     # The ports that follow from one setting are one problem.
     clashes: dict[tuple[tuple[str, str], ...], dict[int, Sequence[_Want]]] = {}
     for crowd in crowds:
@@ -47,7 +47,9 @@ def sharing(company: Company) -> Findings:
         verdict = _verdict(list(ports), [want for wants in ports.values() for want in wants])
         yield verdict._replace(changes=tuple(filter(None, moves)))
     if not clashes:
-        yield ok(f"the servers that run at once share none of their {plural(len(ports_seen), 'known port')}")
+        yield ok(
+            say("the servers that run at once share none of their {ports:plural known port}", ports=len(ports_seen))
+        )
 
 
 def _moved(server: Company.Member, setting: str, avoided: set[int]) -> Change | None:

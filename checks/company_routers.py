@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mxpreflight.api import Company, Finding, Findings, Rules, Skip, check, listed, ok, plural, unknown
+from mxpreflight.api import Company, Finding, Findings, Rules, Skip, check, listed, ok, say, unknown
 from mxpreflight.api.provisional import is_loopback
 
 USUAL_BOOTSTRAP = 8998
@@ -62,7 +62,7 @@ def router(company: Company) -> Findings:
     LMCache. A target on another machine is not contacted.
     """
     if not company.routings:
-        raise Skip("the command starts no router")
+        raise Skip(say("the command starts no router"))
     for routing in company.routings:
         rules_in_turn = (_ports, _unserved, _other_address, _swapped, _bootstrap, _loopback)
         found = [finding for rule in rules_in_turn for finding in rule(company, routing)]
@@ -73,11 +73,16 @@ def _seen(routing: Company.Routing) -> Finding:
     name, local = routing.router.name, [route for route in routing.routes if route.local]
     ports = [bind.port for bind in routing.router.binds if bind.api]
     if not ports or routing.sockets is None:
-        return unknown(f"whether {name} can listen on its port is not known", subject=name)
-    targets = (
-        f", and {len(local)} of its {plural(len(routing.routes), 'known target')} are here" if routing.routes else ""
-    )
-    return ok(f"{name} can listen on port {ports[0]}{targets}", subject=name)
+        return unknown(say("whether {name} can listen on its port is not known", name=name), subject=name)
+    said = say("{router} can listen on port {port}", router=name, port=ports[0])
+    if routing.routes:
+        said = say(
+            "{listening}, and {local:count} of its {routes:plural known target} {local:choose is|are} here",
+            listening=said,
+            local=local,
+            routes=routing.routes,
+        )
+    return ok(said, subject=name)
 
 
 def _ports(company: Company, routing: Company.Routing) -> Iterator[Finding]:
@@ -95,12 +100,14 @@ def _ports(company: Company, routing: Company.Routing) -> Iterator[Finding]:
             # A router is of use only while its targets run.
             beside = any(each == server or each.runs_beside(server) for each in served)
             doubt = bind.doubt or other.doubt or server.setting_doubt(other.setting)
-            doubt = doubt or (None if beside else "they may not run at the same time")
+            doubt = doubt or (None if beside else say("they may not run at the same time"))
             yield CLASH(server=server.name, purpose=other.purpose, doubt=doubt, **values)
         clash = next((each.clash for each in routing.sockets or () if each.bind == bind), None)
         if clash and not rivals:
             doubt = bind.doubt or routing.router.doubts.get("processes")
-            yield TAKEN(doubt=doubt or (None if clash.certain else "the other socket may be for IPv6 alone"), **values)
+            if not clash.certain:
+                doubt = doubt or say("the other socket may be for IPv6 alone")
+            yield TAKEN(doubt=doubt, **values)
 
 
 def _about(routing: Company.Routing, route: Company.Route) -> dict[str, str]:
@@ -121,7 +128,7 @@ def _unserved(company: Company, routing: Company.Routing) -> Iterator[Finding]:
             yield NOBODY(
                 case="unused" if meant else "",
                 remedy="port" if meant else "",
-                doubt=None if meant and all_seen and route.heard is False else "another command may start it",
+                doubt=None if meant and all_seen and route.heard is False else say("another command may start it"),
                 unused=meant,
                 ports=[ports[name][0] for name in meant],
                 **_about(routing, route),
@@ -177,12 +184,12 @@ def _bootstrap(company: Company, routing: Company.Routing) -> Iterator[Finding]:
         values = _about(routing, route) | {"server": server.name, "port": str(handover.bootstrap)}
         doubt = server.setting_doubt()
         if not any(bind.port == handover.bootstrap and not bind.doubt for bind in server.binds):
-            doubt = doubt or "the server may listen elsewhere"
+            doubt = doubt or say("the server may listen elsewhere")
         if given and given != handover.bootstrap:
             yield BOOTSTRAP(given=given, doubt=doubt, **values)
         elif not given and not tried & {handover.bootstrap, None}:
             if not decoders or handover.bootstrap == USUAL_BOOTSTRAP or not routing.router.complete:
-                doubt = doubt or "the router or the decode server may supply that port"
+                doubt = doubt or say("the router or the decode server may supply that port")
             yield BOOTSTRAP(case="unnamed", given=listed(tried), doubt=doubt, **values)
 
 
@@ -208,6 +215,8 @@ def others(company: Company) -> Findings:
     Such a server is named, and its cards, ports and memory are not counted.
     """
     if not company.unexamined:
-        raise Skip("the command starts no server of another kind")
+        raise Skip(say("the command starts no server of another kind"))
     for title in company.unexamined:
-        yield unknown(f"the command starts {title}, whose launch mxpreflight does not examine", subject=title)
+        yield unknown(
+            say("the command starts {title}, whose launch mxpreflight does not examine", title=title), subject=title
+        )

@@ -25,7 +25,7 @@ def judged(rules: Rules, trial: Trial, remedy: str = "", flags: tuple[str, ...] 
 
 def step(trial: Trial) -> str:
     """The last that was begun before the trouble."""
-    return trial.trouble.case if trial.trouble else ""
+    return trial.trouble.values.get("step", "") if trial.trouble else ""
 
 
 @check("gpu.compute", deep=True, after=CARD_FAULTS, rests_on=("environment", "packages"))

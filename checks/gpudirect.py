@@ -1,6 +1,6 @@
 """GPUDirect RDMA."""
 
-from mxpreflight.api import Change, Finding, Findings, Rdma, Rules, check, ok, skip, unknown
+from mxpreflight.api import Change, Finding, Findings, Rdma, Rules, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import GpuDirect, MooncakePath, PeerPath, Registrants
 
 rules = Rules("rdma.gpudirect")
@@ -69,25 +69,35 @@ def gpudirect(registrants: Registrants, offered: GpuDirect, rdma: Rdma | None) -
     """
     paths = [path for path in offered if path]
     working = [path.seen for path in paths if path.works]
-    seen = ", and ".join(path.seen for path in paths)
+    seen = _together([path.seen for path in paths])
     if not registrants.each:
-        yield ok(", and ".join(working)) if working else skip(seen)
+        yield ok(_together(working)) if working else skip(seen)
     for each in registrants.each:
         if each.fixed and offered.dmabuf:
             doubt = each.use_doubt or _idle_doubt(rdma)
             finding = _one_way(each.user, each.fixed, offered.peermem, offered.dmabuf, doubt)
         elif each.doubt and len(working) < len(paths):
-            finding = unknown(f"{each.doubt}; {seen}")
+            finding = unknown(say("{doubt}; {seen}", doubt=each.doubt, seen=seen))
         elif working:
-            finding = ok(f"for {each.user}, {each.library} can register GPU memory: {working[0]}")
+            said = say(
+                "for {user}, {library} can register GPU memory: {seen}",
+                user=each.user,
+                library=each.library,
+                seen=working[0],
+            )
+            finding = ok(said)
         else:
             finding = NO_WAY(user=each.user, library=each.library, seen=seen, provide=offered.peermem.fix)
         yield finding._replace(subject=each.library)
 
 
+def _together(statements: list[str]) -> str:
+    return say("{statements:join , and }", statements=statements)
+
+
 def _idle_doubt(rdma: Rdma | None) -> str | None:
     if rdma and rdma.ports and not any(port.active and port.has_node for port in rdma.ports):
-        return "no RDMA port can be used, so Mooncake may carry the data over TCP"
+        return say("no RDMA port can be used, so Mooncake may carry the data over TCP")
     return None
 
 
@@ -97,11 +107,19 @@ def _one_way(user: str, build: MooncakePath, peermem: PeerPath, dmabuf: PeerPath
         ways.reverse()
     (way, taken), (other_way, other) = ways
     if taken.works:
-        return ok(f"for {user}, Mooncake registers GPU memory through {way} ({build.why}), and {taken.seen}")
+        return ok(
+            say(
+                "for {user}, Mooncake registers GPU memory through {way} ({why}), and {seen}",
+                user=user,
+                way=way,
+                why=build.why,
+                seen=taken.seen,
+            )
+        )
     if taken.works is None:
-        doubt = doubt or "the host may offer it all the same"
+        doubt = doubt or say("the host may offer it all the same")
     if not build.certain:
-        doubt = doubt or "this build's default is not known"
+        doubt = doubt or say("this build's default is not known")
     switches = other.works and build.cause in ("variable", "default")
     return WAY_MISSING(
         changes=[Change("WITH_NVIDIA_PEERMEM", "0" if build.path == "peermem" else "1")] if switches else [],

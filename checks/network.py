@@ -11,8 +11,8 @@ from mxpreflight.api import (
     Rules,
     Unknown,
     check,
-    listed,
     ok,
+    say,
     skip,
     unknown,
 )
@@ -111,7 +111,7 @@ def interfaces(
             finding = unknown(str(reason))
         if finding:
             found.append(finding._replace(subject=name))
-    yield from found or [skip("no variable names an interface or an address")]
+    yield from found or [skip(say("no variable names an interface or an address"))]
 
 
 def gloo_loopback_doubt(address: str, network: Network, span: Span, peers: Peers | None) -> str | None:
@@ -124,7 +124,7 @@ def gloo_loopback_doubt(address: str, network: Network, span: Span, peers: Peers
         nearby.append(rendezvous)
     first_bytes = [int(each.partition(".")[0]) for each in nearby if ":" not in each]
     if ":" not in address and any(byte < 127 for byte in first_bytes):
-        return "on a network below 127.0.0.0, one node alone can announce loopback and still connect"
+        return say("on a network below 127.0.0.0, one node alone can announce loopback and still connect")
     return None
 
 
@@ -148,7 +148,7 @@ def _collective(
     selector: Selector, invocation: Invocation, network: Network, span: Span, peers: Peers | None
 ) -> Finding:
     if span.layout and span.layout.cards_in_all == 1:
-        return skip(f"a launch on one card does not use {selector.setting}")
+        return skip(say("a launch on one card does not use {setting}", setting=selector.setting))
     seen = _seen(selector, network)
     doubt = _collective_doubt(invocation, span)
     matches = [each for each in network.interfaces if selector.selects(each.name)]
@@ -172,11 +172,11 @@ def _collective_doubt(invocation: Invocation, span: Span) -> str | None:
     if span.worker_doubt:
         return span.worker_doubt
     if library != "NCCL":
-        return f"{library} is only assumed to choose an interface as NCCL does"
+        return say("{library} is only assumed to choose an interface as NCCL does", library=library)
     if "NCCL_COMM_ID" in invocation.env:
-        return "with NCCL_COMM_ID, NCCL starts on the interface of that subnet"
+        return say("with NCCL_COMM_ID, NCCL starts on the interface of that subnet")
     if layout is None or layout.tp * layout.pp == 1:
-        return "no model is known to span cards"
+        return say("no model is known to span cards")
     return None
 
 
@@ -191,7 +191,7 @@ def _of_chosen(selector: Selector, chosen: list[Interface], network: Network, sp
         for interface in chosen:
             if finding := _hard_to_reach(selector, interface, network):
                 return finding
-    return ok(f"{selector} selects {listed(map(with_address, chosen))}")
+    return ok(say("{selector} selects {names:list}", selector=selector, names=map(with_address, chosen)))
 
 
 def _hard_to_reach(selector: Selector, interface: Interface, network: Network) -> Finding | None:

@@ -1,6 +1,6 @@
 """The rules of network.interfaces about the variables that give this node's own address."""
 
-from mxpreflight.api import Change, Finding, Interface, Invocation, Network, Packages, Rules, Unknown, ok, skip
+from mxpreflight.api import Change, Finding, Interface, Invocation, Network, Packages, Rules, Unknown, ok, say, skip
 from mxpreflight.api.provisional import Needs, Peers, Span, is_loopback, is_routable, literal, selectors
 
 ANY = ("0.0.0.0", "::")
@@ -45,7 +45,7 @@ def apart_doubt(span: Span, peers: Peers | None) -> str | None:
     if span.worker_doubt:
         return span.worker_doubt
     if not span.splits_model:
-        return "whole copies of the model on each node may not connect to one another"
+        return say("whole copies of the model on each node may not connect to one another")
     return peers.doubt if peers else None
 
 
@@ -73,18 +73,20 @@ def judge(
 ) -> Finding:
     setting, address = selectors.assignment(name, value), literal(value)
     if address is None:
-        return skip(f"{setting} is not an IP address, and was not looked up")
+        return skip(say("{setting} is not an IP address, and was not looked up", setting=setting))
     own = own_addresses(network)
     seen = {"setting": setting, "variable": name, "own": own[0] if own else None, "remedy": "" if own else "no-network"}
     if span.leaves_node and (is_loopback(address) or address in ANY):
         return UNREACHABLE(doubt=_binding_doubt(name, span, peers), **seen)
     if holder := network.holder("127.0.0.1" if address in ANY else address):
-        return ok(f"{setting} is on {holder.name}")
+        return ok(say("{setting} is on {interface}", setting=setting, interface=holder.name))
     dials = _dials_itself(name, span, packages)
     if dials is False and not _may_be_used(name, span, needs):
-        return skip(f"{setting} is not an address of this container, but this launch does not use it")
+        return skip(
+            say("{setting} is not an address of this container, but this launch does not use it", setting=setting)
+        )
     if dials is None:
-        doubt: str | None = "this release may not connect to it"
+        doubt: str | None = say("this release may not connect to it")
     else:
         doubt = None if dials else _binding_doubt(name, span, peers)
     return FOREIGN(doubt=doubt, available=available(network), **seen)
@@ -109,7 +111,7 @@ def _binding_doubt(name: str, span: Span, peers: Peers | None) -> str | None:
     if span.worker_doubt:
         return span.worker_doubt
     if name == HCCL_ADDRESS:
-        return "HCCL's source was not read"
+        return say("HCCL's source was not read")
     if not (span.addressing.binds_address and span.leaves_node):
-        return "this launch may not listen there"
+        return say("this launch may not listen there")
     return apart_doubt(span, peers)

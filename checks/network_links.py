@@ -1,6 +1,6 @@
 """The links that a launch across nodes will use."""
 
-from mxpreflight.api import Findings, Interface, Invocation, Network, Rules, Unknown, check, listed, ok, skip
+from mxpreflight.api import Findings, Interface, Invocation, Network, Rules, Unknown, check, ok, say, skip
 from mxpreflight.api.provisional import Links, RdmaUse, Rendezvous, Span, selectors
 
 from . import network_address
@@ -45,9 +45,9 @@ def links(
     if problems:
         yield from problems
     elif seen:
-        yield ok(f"{listed(seen)}: up")
+        yield ok(say("{links:list}: up", links=seen))
     else:
-        yield skip("no link is known to be used")
+        yield skip(say("no link is known to be used"))
 
 
 def _named(invocation: Invocation, network: Network, span: Span) -> set[str]:

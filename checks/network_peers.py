@@ -1,6 +1,6 @@
 """What a launch across nodes needs of this node's name and routes."""
 
-from mxpreflight.api import Change, Finding, Findings, Network, Rules, check, ok, unknown
+from mxpreflight.api import Change, Finding, Findings, Network, Rules, check, ok, say, unknown
 from mxpreflight.api.provisional import HostName, Peers, Rendezvous, Span, is_loopback, is_routable, literal, selectors
 
 from .network import GLOO, gloo_loopback_doubt
@@ -42,7 +42,7 @@ def hostname(peers: Peers, span: Span, own: HostName, network: Network, meeting:
 def _judge_name(peers: Peers, span: Span, own: HostName, network: Network, meeting: Rendezvous | None) -> Finding:
     address = next(filter(network.holder, own.addresses), None)
     if address and is_routable(address):
-        return ok(f"the host name {own.name} resolves to {address}")
+        return ok(say("the host name {name} resolves to {address}", name=own.name, address=address))
     seen = {"name": own.name, "address": address, "addresses": own.addresses, **_gloo_example(network, meeting)}
     if not own.addresses:
         return NAME_IS_UNRESOLVED(**seen)
@@ -61,6 +61,7 @@ def _gloo_example(network: Network, meeting: Rendezvous | None) -> dict[str, obj
     return {"example": selectors.assignment(GLOO, name), "changes": [Change(GLOO, name, free=True)]}
 
 
+NAMING = {"": say("{setting} names {host}")}
 NAME_RANK_0 = "Give every node the address of rank 0 in {setting}, and each node its own rank"
 
 meeting_rules = Rules("network.rendezvous")
@@ -100,7 +101,7 @@ def rendezvous(peers: Peers, meeting: Rendezvous, network: Network, span: Span) 
     """
     own = [each for each in meeting.addresses if network.holder(each) or each in ANY]
     if not meeting.addresses:
-        yield unknown(f"{_given(meeting)}, which does not resolve yet")
+        yield unknown(say("{naming}, which does not resolve yet", naming=_given(meeting)))
     elif own:
         yield _meets_here(peers, meeting, span, only_loopback=all(map(is_loopback, own)))
     else:
@@ -110,20 +111,22 @@ def rendezvous(peers: Peers, meeting: Rendezvous, network: Network, span: Span) 
 def _meets_here(peers: Peers, meeting: Rendezvous, span: Span, *, only_loopback: bool) -> Finding:
     layout, seen = peers.layout, _named(meeting)
     if peers.one_machine:
-        return ok(f"{_given(meeting)}, which is this machine; the launch may have all its nodes here")
+        return ok(
+            say("{naming}, which is this machine; the launch may have all its nodes here", naming=_given(meeting))
+        )
     follows = layout.rank_known and layout.node_rank > 0
     if follows and not span.addressing.rendezvous_shared:
         doubt = _meeting_doubt(meeting, span) or peers.doubt
         if peers.may_share:
-            doubt = doubt or "this machine has the cards to run rank 0 as well"
+            doubt = doubt or say("this machine has the cards to run rank 0 as well")
         return ITSELF(rank=layout.node_rank, doubt=doubt, **seen)
     if only_loopback:
         return LOOPBACK(**seen)
     if span.addressing.rendezvous_shared and (follows or not layout.rank_known):
-        return ok(f"{_given(meeting)}, which is this node; rank 0 may run here too")
+        return ok(say("{naming}, which is this node; rank 0 may run here too", naming=_given(meeting)))
     if not layout.rank_known:
         return RANK_UNKNOWN(**seen)
-    return ok(f"{_given(meeting)}, which is this node, rank 0")
+    return ok(say("{naming}, which is this node, rank 0", naming=_given(meeting)))
 
 
 def _meets_elsewhere(peers: Peers, meeting: Rendezvous, span: Span, network: Network) -> Finding:
@@ -131,21 +134,21 @@ def _meets_elsewhere(peers: Peers, meeting: Rendezvous, span: Span, network: Net
     doubt = _meeting_doubt(meeting, span)
     if layout.rank_known and layout.node_rank == 0:
         if meeting.gateway:  # as with a Kubernetes service, a cloud's public address or a published port
-            doubt = doubt or "the gateway may forward that address to this node"
+            doubt = doubt or say("the gateway may forward that address to this node")
         return NOT_HERE(addresses=own_addresses(network) or ["127.0.0.1"], doubt=doubt, **seen)
     if meeting.interface is None:
         return NO_ROUTE(doubt=doubt, **seen)
     if not layout.rank_known:
         return RANK_UNKNOWN(**seen)
-    return ok(f"{_given(meeting)}, which is routed through {meeting.interface}")
+    return ok(say("{naming}, which is routed through {interface}", naming=_given(meeting), interface=meeting.interface))
 
 
 def _meeting_doubt(meeting: Rendezvous, span: Span) -> str | None:
     host = meeting.endpoint.host
     if not literal(host) and host != "localhost":
-        return "a name may resolve differently once the other nodes have started"
+        return say("a name may resolve differently once the other nodes have started")
     if span.layout and span.layout.ray:
-        return "Ray may bring the nodes together in its own way"
+        return say("Ray may bring the nodes together in its own way")
     return span.addressing.rendezvous_doubt
 
 
@@ -154,4 +157,4 @@ def _named(meeting: Rendezvous) -> dict[str, str]:
 
 
 def _given(meeting: Rendezvous) -> str:
-    return f"{meeting.endpoint.setting} names {meeting.endpoint.host}"
+    return say(NAMING[""], **_named(meeting))

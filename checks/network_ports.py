@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from mxpreflight.api import Finding, Findings, Flags, Invocation, Layout, Rules, Skip, check, listed, ok, unknown
+from mxpreflight.api import Finding, Findings, Flags, Invocation, Layout, Rules, Skip, check, ok, say, unknown
 from mxpreflight.api.provisional import LocalServices, Socket, Sockets, literal
 
 from . import port_moves
@@ -90,7 +90,7 @@ def ports(found: Sockets, invocation: Invocation, flags: Flags | None, layout: L
     yield from problems.values()
     free = sorted({each.bind.port for each in found.sockets if each.here and str(each.bind.port) not in problems})
     if free:
-        yield ok(f"port {free[0]} is free" if len(free) == 1 else f"ports {listed(free)} are free")
+        yield ok(say("{ports:choose port|ports} {ports:list} {ports:choose is|are} free", ports=free))
 
 
 def _not_here(socket: Socket) -> Finding | None:
@@ -98,10 +98,13 @@ def _not_here(socket: Socket) -> Finding | None:
     if socket.here:
         return None
     if socket.address is None:
-        return unknown(f"{bind.purpose} listens on {bind.host}, which does not resolve here", subject=bind.host)
+        return unknown(
+            say("{purpose} listens on {host}, which does not resolve here", purpose=bind.purpose, host=bind.host),
+            subject=bind.host,
+        )
     doubt = bind.doubt
     if not literal(bind.host):
-        doubt = doubt or "the name may resolve differently when the server starts"
+        doubt = doubt or say("the name may resolve differently when the server starts")
     return FOREIGN(subject=bind.host, purpose=bind.purpose, host=bind.host, doubt=doubt)
 
 
@@ -138,7 +141,7 @@ def _taken(socket: Socket, invocation: Invocation, seen: Seen) -> Finding | None
     elif socket.bind.shareable:
         finding = SHARED(engine=invocation.kind.title if invocation.kind else "", **values)
     else:
-        finding = TAKEN(doubt="the IPv6 socket may be for IPv6 alone", **values)
+        finding = TAKEN(doubt=say("the IPv6 socket may be for IPv6 alone"), **values)
     return with_inspect(finding, clash.owners, invocation)
 
 
@@ -157,12 +160,12 @@ def local_services(found: LocalServices, invocation: Invocation) -> Findings:
     service may be about to start.
     """
     if not found.heard:
-        raise Skip("the launch needs no service on loopback")
+        raise Skip(say("the launch needs no service on loopback"))
     if doubt := invocation.doubts.get("processes"):
-        raise Skip(f"the service may yet be started: {doubt}")
+        raise Skip(say("the service may yet be started: {doubt}", doubt=doubt))
     for service, heard in found.heard:
         place = f"{service.host}:{service.port}"
         if heard:
-            yield ok(f"{place} is listening for {service.name}", subject=place)
+            yield ok(say("{place} is listening for {service}", place=place, service=service.name), subject=place)
         else:
             yield NOT_LISTENING(subject=place, service=service.name, place=place, setting=service.setting)

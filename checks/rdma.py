@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
-from mxpreflight.api import Finding, Findings, Port, Rdma, Rules, Trouble, check, ok, skip, unknown
+from mxpreflight.api import Finding, Findings, Port, Rdma, Rules, Trouble, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import RdmaUse, Selection
 
-UNUSED = "the launch uses no RDMA"
-NO_DEVICE = "there is no RDMA device here"
+UNUSED = say("the launch uses no RDMA")
+NO_DEVICE = say("there is no RDMA device here")
 GET_A_DEVICE = (
     "Check `rdma link` on the host. If it lists devices, give this container one: use the host's network, or request "
     "the RDMA device plugin's resource"
@@ -86,15 +86,18 @@ def ports(rdma: Rdma, use: RdmaUse) -> Findings:
     for library, reason in use.unread:
         yield unknown(reason, subject=library)
     for port in use.ports:
-        yield ok(f"{port.name} is active: {_describe(port)}", subject=port.name)
+        yield ok(_active(port), subject=port.name)
     if problems:
         return
     if not use.ports:
-        yield skip("no RDMA port is selected" if rdma.ports else NO_DEVICE)
+        yield skip(say("no RDMA port is selected") if rdma.ports else NO_DEVICE)
     elif any(selection.survey for selection in use.selections):
         for port in rdma.ports:
             if not port.active:
-                yield skip(f"{port.name} is {port.state}, and nothing is known to need it", subject=port.name)
+                yield skip(
+                    say("{port} is {state}, and nothing is known to need it", port=port.name, state=port.state),
+                    subject=port.name,
+                )
 
 
 def _problems(rdma: Rdma, use: Selection) -> Findings:
@@ -186,9 +189,9 @@ def _state(port: Port) -> str:
     return f"{port.name} {port.state} ({port.physical})" if port.physical else f"{port.name} {port.state}"
 
 
-def _describe(port: Port) -> str:
-    parts = ["RoCE" if port.roce else str(port.link_layer)]
-    parts.append(f"{port.rate / 1e9:g} Gb/s" if port.rate else "rate unknown")
+def _active(port: Port) -> str:
+    rate = f"{port.rate / 1e9:g} Gb/s" if port.rate else say("rate unknown")
+    seen = {"port": port.name, "link": "RoCE" if port.roce else port.link_layer, "rate": rate}
     if port.interface:
-        parts.append(f"on {port.interface}")
-    return ", ".join(parts)
+        return say("{port} is active: {link}, {rate}, on {interface}", interface=port.interface, **seen)
+    return say("{port} is active: {link}, {rate}", **seen)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mxpreflight.api import Change, Finding, Findings, Port, Rules, Trouble, check, listed, ok, skip, unknown
+from mxpreflight.api import Change, Finding, Findings, Port, Rules, Trouble, check, listed, ok, say, skip, unknown
 from mxpreflight.api.provisional import RdmaUse, Selection, Verbs
 
 from .rdma import names, one_for_each_subject
@@ -80,7 +80,7 @@ def gid(use: RdmaUse, verbs: Verbs) -> Findings:
     for selection in use.selections:
         if ports := [port for port in selection.ports if not verbs.blocks(port)]:
             found += _judge(selection, ports)
-    yield from one_for_each_subject(found) or [skip("no RDMA device can be opened")]
+    yield from one_for_each_subject(found) or [skip(say("no RDMA device can be opened"))]
 
 
 def _judge(use: Selection, ports: list[Port]) -> list[Finding]:
@@ -88,8 +88,11 @@ def _judge(use: Selection, ports: list[Port]) -> list[Finding]:
     findings = rules.findings(troubles)
     if use.gid_unread:
         return [*findings, unknown(use.gid_unread, subject=use.library)]
-    lead = "there is a usable" if use.library == "rdma" else f"{use.user} will use"
-    return findings or [ok(f"{lead} {_indexes(use, ports)}", subject=use.library)]
+    if findings:
+        return findings
+    if use.library == "rdma":
+        return [ok(say("there is a usable {gids}", gids=_indexes(use, ports)), subject=use.library)]
+    return [ok(say("{user} will use {gids}", user=use.user, gids=_indexes(use, ports)), subject=use.library)]
 
 
 def _by_subject(bad: list[Port], ports: list[Port], shared: str) -> dict[str, list[Port]]:
@@ -114,8 +117,8 @@ def _spare_doubt(use: Selection, ports: list[Port]) -> str | None:
     if len(left) < use.least <= len(ports):
         return None
     if any(_has_empty_slot(use, port) for port in left):
-        return "an unused InfiniBand slot may do no harm"
-    return "the other ports may be enough"
+        return say("an unused InfiniBand slot may do no harm")
+    return say("the other ports may be enough")
 
 
 def _empty_tables(use: Selection, ports: list[Port]) -> Iterator[Trouble]:
@@ -134,7 +137,7 @@ def _empty_slots(use: Selection, ports: list[Port]) -> Iterator[Trouble]:
 
 def _index_doubt(use: Selection, port: Port) -> str | None:
     if use.library == "mooncake" and use.gid_indexes[port.name] == 0:
-        return "up to 0.3.7, Mooncake takes index 0 to mean that it should choose"
+        return say("up to 0.3.7, Mooncake takes index 0 to mean that it should choose")
     if use.collective and not use.survey:  # its own variable asks for that slot by name
         return use.doubt
     return use.stop_doubt
@@ -201,4 +204,6 @@ def _indexes(use: Selection, ports: list[Port]) -> str:
     by_index: dict[int, list[Port]] = {}
     for port in ports:
         by_index.setdefault(use.gid_indexes[port.name], []).append(port)
-    return listed((f"GID {index} on {listed(names(group))}" for index, group in by_index.items()), 4)
+    return listed(
+        (say("GID {index} on {ports:list}", index=at, ports=names(group)) for at, group in by_index.items()), 4
+    )

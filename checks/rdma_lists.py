@@ -1,6 +1,6 @@
 """The lists by which a launch chooses RDMA devices."""
 
-from mxpreflight.api import Change, Finding, Findings, Packages, Port, Rdma, Rules, check, listed, ok, skip
+from mxpreflight.api import Change, Finding, Findings, Packages, Port, Rdma, Rules, check, ok, say, skip
 from mxpreflight.api.provisional import RdmaUse, Selection, Selector, Span
 
 from .rdma import GET_A_DEVICE, NO_DEVICE, UNUSED, names, one_for_each_subject
@@ -82,7 +82,7 @@ def selected(rdma: Rdma, use: RdmaUse, span: Span, packages: Packages | None) ->
             found.append(finding._replace(subject=selector.setting))
     yield from one_for_each_subject(found)
     if not found:
-        yield skip("no setting selects RDMA devices" if use.selections else UNUSED)
+        yield skip(say("no setting selects RDMA devices") if use.selections else UNUSED)
 
 
 def _judge(rdma: Rdma, use: Selection, selector: Selector) -> Finding:
@@ -91,7 +91,7 @@ def _judge(rdma: Rdma, use: Selection, selector: Selector) -> Finding:
     for rule in (_barred, _no_match, _ignored, _newer_ucx, _wide_prefix):
         if finding := rule(rdma, use, selector):
             return finding
-    return ok(f"{selector} selects {listed(names((*use.ports, *use.down)))}")
+    return ok(say("{selector} selects {names:list}", selector=selector, names=names((*use.ports, *use.down))))
 
 
 def _refused(rdma: Rdma, use: Selection, selector: Selector, span: Span, packages: Packages | None) -> Finding | None:
@@ -116,7 +116,7 @@ def _no_match(rdma: Rdma, use: Selection, selector: Selector) -> Finding | None:
         return None
     doubt = use.need_doubt
     if use.library == "MCCL" and _matches_loosely(rdma, selector):
-        doubt = doubt or "MCCL's source is closed, and it may read this list more loosely than NCCL"
+        doubt = doubt or say("MCCL's source is closed, and it may read this list more loosely than NCCL")
     return NO_MATCH(doubt=doubt, **_mismatch(rdma, use, selector))
 
 

@@ -1,17 +1,18 @@
 """Whether memory can be registered for RDMA."""
 
-from mxpreflight.api import GIB, MIB, Finding, Findings, Limits, Rules, check, ok, size, skip
+from mxpreflight.api import GIB, MIB, Finding, Findings, Limits, Rules, check, ok, say, skip
 from mxpreflight.api.provisional import Needs, RdmaUse, Selection
 
 KERNEL_DEFAULT = 8 * MIB
 UNLIMITED = ("--ulimit memlock=-1",)
+LIMIT = {
+    "": "memlock is {limit:size}",
+    "user-namespace": "memlock is {limit:size} (CAP_IPC_LOCK does not lift it in a user namespace)",
+}
 
 
 def _with_limit(ending: str) -> dict[str, str]:
-    return {
-        "": "memlock is {limit:size}" + ending,
-        "user-namespace": "memlock is {limit:size} (CAP_IPC_LOCK does not lift it in a user namespace)" + ending,
-    }
+    return {case: start + ending for case, start in LIMIT.items()}
 
 
 rules = Rules("rdma.memlock")
@@ -38,13 +39,17 @@ def memlock(use: RdmaUse, limits: Limits, needs: Needs) -> Findings:
     """
     users = [each for each in use.selections if _registers(each)]
     if not users:
-        yield skip("nothing is known to register memory for RDMA")
+        yield skip(say("nothing is known to register memory for RDMA"))
         return
     limit = limits.lockable
     case = "user-namespace" if limits.ipc_lock and limits.user_namespace else ""
     problem = _too_low(users, limit, case) or _low(users, limit, case) or _each_device(users, needs, limit, case)
-    amount = "any amount" if limit == float("inf") else size(limit)
-    yield problem or ok(f"memlock lets each process register {amount} for RDMA")
+    if problem:
+        yield problem
+    elif limit == float("inf"):
+        yield ok(say("memlock lets each process register any amount for RDMA"))
+    else:
+        yield ok(say("memlock lets each process register {limit:size} for RDMA", limit=limit))
 
 
 def _registers(use: Selection) -> bool:
@@ -58,7 +63,7 @@ def _too_low(users: list[Selection], limit: float, case: str) -> Finding | None:
     surest = min(dependent, key=lambda each: each.stop_doubt is not None)
     doubt = surest.stop_doubt
     if limit >= MIB:
-        doubt = doubt or "a few small buffers still fit"
+        doubt = doubt or say("a few small buffers still fit")
     return TOO_LOW(case=case, limit=limit, user=surest.user, doubt=doubt)
 
 

@@ -1,17 +1,18 @@
 """Whether this container can open the RDMA devices that it sees."""
 
-from mxpreflight.api import Finding, Findings, Request, Rules, Trouble, check, listed, ok, skip, unknown
+from mxpreflight.api import Finding, Findings, Request, Rules, Trouble, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import RdmaUse, Selection, Verbs
 
 INSTALL = "Install rdma-core in the image: `apt-get install libibverbs1 ibverbs-providers`, or `dnf install libibverbs`"
 STARVING = "+starving"
+UNUSABLE, TOO_FEW_LEFT = "{devices:list} cannot be used: ", "; too few devices are left for {user}"
 OF_THE_IMAGE = ("no-library", "no-provider", "abi-mismatch")
 
 
 def _unusable(causes: dict[str, str]) -> dict[str, str]:
     """Each cause as a whole sentence, alone and with the library that it leaves short of devices."""
-    alone = {case: "{devices:list} cannot be used: " + cause for case, cause in causes.items()}
-    return alone | {case + STARVING: text + "; too few devices are left for {user}" for case, text in alone.items()}
+    alone = {case: UNUSABLE + cause for case, cause in causes.items()}
+    return alone | {case + STARVING: text + TOO_FEW_LEFT for case, text in alone.items()}
 
 
 rules = Rules("rdma.verbs")
@@ -111,7 +112,7 @@ def _judge(trouble: Trouble, use: RdmaUse, found: Verbs) -> Finding:
     users = [each for each in use.selections if any(port.device in trouble.values["devices"] for port in each.ports)]
     starved = [each for each in users if _is_starved(each, found)]
     if not starved:
-        return rules.finding(trouble.but(doubt=trouble.doubt or "the other devices may be enough"))
+        return rules.finding(trouble.but(doubt=trouble.doubt or say("the other devices may be enough")))
     surest = min(starved, key=lambda each: _need_doubt(each, trouble) is not None)
     if not surest.survey:
         trouble = trouble.but(case=trouble.case + STARVING, user=surest.user)
@@ -120,10 +121,10 @@ def _judge(trouble: Trouble, use: RdmaUse, found: Verbs) -> Finding:
 
 def _need_doubt(use: Selection, trouble: Trouble) -> str | None:
     if use.by_name and use.library == "nixl" and trouble.code in OF_THE_IMAGE:
-        return "NIXL's wheels bring a libibverbs and an mlx5 provider of their own"
+        return say("NIXL's wheels bring a libibverbs and an mlx5 provider of their own")
     mellanox = any(port.driver == "mlx5_core" for port in use.ports)
     if use.by_name and use.library == "mooncake" and mellanox and trouble.code == "no-provider":
-        return "from 0.3.14 Mooncake links libmlx5, which then registers itself as a provider"
+        return say("from 0.3.14 Mooncake links libmlx5, which then registers itself as a provider")
     return use.need_doubt
 
 
@@ -136,11 +137,16 @@ def _is_starved(use: Selection, found: Verbs) -> bool:
 def _of_clear_devices(clear: list[str], found: Verbs, request: Request) -> Finding:
     untried = [device for device in clear if device not in found.registered]
     if found.unread:
-        return unknown(f"libibverbs could not be looked for: {found.unread}")
+        return unknown(say("libibverbs could not be looked for: {reason}", reason=found.unread))
     if found.trouble and untried:
-        return unknown(f"the probe that opens {listed(untried)} {found.trouble}")
+        return unknown(say("the probe that opens {devices:list} {trouble}", devices=untried, trouble=found.trouble))
     if found.registered:
-        return ok(f"libibverbs opened {listed(found.registered)} and registered memory")
+        return ok(say("libibverbs opened {devices:list} and registered memory", devices=found.registered))
     if request.depth == "read":
-        return ok(f"{listed(clear)}: device nodes and libibverbs are in place (not opened, as probes are off)")
-    return skip(f"libibverbs lists {listed(clear)}, but memlock leaves no room to try a registration")
+        return ok(
+            say(
+                "{devices:list}: device nodes and libibverbs are in place (not opened, as probes are off)",
+                devices=clear,
+            )
+        )
+    return skip(say("libibverbs lists {devices:list}, but memlock leaves no room to try a registration", devices=clear))

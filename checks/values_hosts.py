@@ -1,6 +1,6 @@
 """The hosts that a launch names."""
 
-from mxpreflight.api import Findings, Rules, Skip, check, listed, ok, unknown
+from mxpreflight.api import Findings, Rules, Skip, check, ok, say, unknown
 from mxpreflight.api.provisional import LocalServices
 
 UNRESOLVED = Rules("network.names").warn(
@@ -18,12 +18,15 @@ def names(found: LocalServices) -> Findings:
     No host is contacted but the name server.
     """
     if not found.named:
-        raise Skip("the launch names no other host by name")
+        raise Skip(say("the launch names no other host by name"))
     for each in found.named:
         service = each.service
         if each.unanswered:
             yield unknown(each.unanswered, subject=service.host)
         elif each.addresses:
-            yield ok(f"{service.host} resolves to {listed(each.addresses, 2)}", subject=service.host)
+            yield ok(
+                say("{host} resolves to {addresses:list 2}", host=service.host, addresses=each.addresses),
+                subject=service.host,
+            )
         else:
             yield UNRESOLVED(subject=service.host, setting=service.setting, host=service.host, service=service.name)

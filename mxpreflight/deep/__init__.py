@@ -7,6 +7,7 @@ from typing import Literal
 
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts, fact
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
@@ -14,7 +15,7 @@ from mxpreflight.verdicts import worded
 
 Ending = Literal[
     "worked",
-    "fell back",  # it worked, by a lesser way than the one asked for
+    "fell back",  # verbatim: it worked, by a lesser way than the one asked for
     "refused",  # an error came back, or wrong data
     "crashed",
     "killed",  # from outside, most likely for memory
@@ -100,5 +101,5 @@ def _for_plugins(check: str, trial: Trial) -> Trial:
 @fact
 def trials(facts: Facts, request: Request) -> Trials:
     if request.depth != "deep":
-        raise Skip("this is tried only with --deep")
+        raise Skip(say("this is tried only with --deep"))
     return Trials(facts)

@@ -12,7 +12,7 @@ from mxpreflight.facts import fact
 from mxpreflight.facts.memory import Memory
 from mxpreflight.host import Host, probe
 from mxpreflight.invocation import COMPUTED, Invocation
-from mxpreflight.messages import plural, size
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.text import GIB
@@ -75,7 +75,7 @@ class Bench(NamedTuple):
             if name.startswith((*LOADER_VARIABLES, *prefixes)) and not is_secret(name):
                 _, whole = env.entries(name)
                 if not whole:
-                    return f"it was tried without what the shell computes of {name}"
+                    return say("it was tried without what the shell computes of {name}", name=name)
         return None
 
     def room_for(self, processes: int, each: int = TORCH_MEMORY) -> int:
@@ -83,9 +83,12 @@ class Bench(NamedTuple):
         if self.memory is None:
             return max(processes, 2)
         if self.memory.headroom < processes * each:
-            free = size(self.memory.headroom)
             raise Unknown(
-                f"{free} of memory is free, too little to try this safely with {plural(processes, 'process')}"
+                say(
+                    "{free:size} of memory is free, too little to try this safely with {processes:plural process}",
+                    free=self.memory.headroom,
+                    processes=processes,
+                )
             )
         return self.memory.headroom // each
 

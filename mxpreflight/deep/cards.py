@@ -13,7 +13,7 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
-from mxpreflight.messages import listed, plural
+from mxpreflight.messages import listed, say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
@@ -36,8 +36,8 @@ class Deck(NamedTuple):
         card = self.every[position]
         held = card.processes or (card.used or 0) > self.vendor.idle_use(card)
         if card.fault:
-            return card.fault
-        return "in use" if held else None
+            return say("card {card} is not usable (see gpu.state)", card=self.name(position))
+        return say("card {card} is in use", card=self.name(position)) if held else None
 
     def name(self, position: int) -> str:
         card = self.every[position]
@@ -58,7 +58,7 @@ class Deck(NamedTuple):
 def deck(facts: Facts, tables: Tables, vendor: Vendor, cards: Cards, visible: Visible, needs: Needs) -> Deck:
     runtime = next((row for row in tables.rows("runtimes") if row["vendor"] == vendor.name), None)
     if runtime is None:
-        raise Unknown(f"mxpreflight does not know {vendor.title}'s runtime")
+        raise Unknown(say("mxpreflight does not know {vendor}'s runtime", vendor=vendor.title))
     placement = facts.find(Placement) if needs.launched else None
     taken = placement.cards if placement else visible.cards
     # By identity: the slices of one card can be equal. Ascend demands ascending order.
@@ -75,7 +75,13 @@ class CardEndings(NamedTuple):
 @fact
 def card_endings(deck: Deck, bench: Bench, packages: Packages) -> CardEndings:
     if absent := [name for name in deck.runtime["modules"] if deck.free and not packages.module(name)]:
-        raise Unknown(f"{packages.python} has no {absent[0]}, so the cards were not tried; see --python")
+        raise Unknown(
+            say(
+                "{python} has no {module}, so the cards were not tried; see --python",
+                python=packages.python,
+                module=absent[0],
+            )
+        )
 
     def attempt(position: int) -> Ended:
         return bench.run("compute", deck.torch, [Role(deck.showing([position]))], python=packages.python)
@@ -93,15 +99,16 @@ def usable(facts: Facts, deck: Deck) -> list[int]:
 
 def compute(deck: Deck, tried: CardEndings, facts: Facts) -> Iterator[Trial]:
     if not deck.chosen:
-        raise Skip("no card is visible to the launch")
-    others = [at for at in deck.chosen if deck.obstacle(at)]
+        raise Skip(say("no card is visible to the launch"))
+    others = list(filter(None, map(deck.obstacle, deck.chosen)))
     if others:
-        yield Trial("not tried", "left alone", listed(f"card {deck.name(at)} is {deck.obstacle(at)}" for at in others))
+        yield Trial("not tried", "left alone", listed(others))  # verbatim
     good = [at for at, ended in tried.of.items() if ended.worked]
     if good:
-        yield Trial(
-            None, "worked", f"{_named(deck, good)} made a context and a stream, and multiplied matrices correctly"
+        account = say(
+            "{cards} made a context and a stream, and multiplied matrices correctly", cards=_named(deck, good)
         )
+        yield Trial(None, "worked", account)
     # Cards that fail alike have one cause.
     alike: dict[tuple[object, ...], list[int]] = {}
     for at, ended in tried.of.items():
@@ -116,17 +123,16 @@ def compute(deck: Deck, tried: CardEndings, facts: Facts) -> Iterator[Trial]:
 
 
 def _named(deck: Deck, positions: Sequence[int]) -> str:
-    names = listed(map(deck.name, positions), 16)
-    return f"cards {names}" if len(positions) > 1 else f"card {names}"
+    return say("{cards:choose card|cards} {cards:list 16}", cards=map(deck.name, positions))
 
 
 def _torch_trial(facts: Facts, deck: Deck, ended: Ended) -> Trial:
     python = facts.get(Packages).python
     if ended.ending in ("hung", "killed", "unclear"):  # a slow disk looks like a hang
         return ended.inconclusive("torch-unloaded").trial("torch", python=python)
-    doubt = facts.get(Bench).doubt() if facts.get(Needs).launched else "no launch is named"
+    doubt = facts.get(Bench).doubt() if facts.get(Needs).launched else say("no launch is named")
     return ended._replace(code=f"torch-{ended.code}").trial(
-        "torch", doubt=doubt, python=python, vendor=deck.vendor.title
+        "torch", doubt=doubt, attempt=say("the server's Python"), python=python, vendor=deck.vendor.title
     )
 
 
@@ -135,8 +141,8 @@ def _card_trial(facts: Facts, deck: Deck, ended: Ended, positions: Sequence[int]
     needed = deck.certain or spare < facts.get(Request).gpus or nothing_left
     return ended.trial(
         _named(deck, positions),
-        doubt=facts.get(Bench).doubt() if needed else "a launch may use other cards",
-        cards=[deck.name(at) for at in positions],
+        doubt=facts.get(Bench).doubt() if needed else say("a launch may use other cards"),
+        attempt=_named(deck, positions),
         vendor=deck.vendor.title,
         visibility=deck.vendor.visibility[0],
     )
@@ -147,28 +153,27 @@ def collective(
 ) -> Iterator[Trial]:
     positions = list(tried.of)
     if len(deck.chosen) < 2:
-        raise Skip("fewer than two cards are used here")
+        raise Skip(say("fewer than two cards are used here"))
     if len(positions) < (len(deck.chosen) if deck.certain else 2):
-        raise Skip("the cards are not free")
+        raise Skip(say("the cards are not free"))
     if not all(ended.worked for ended in tried.of.values()):
-        raise Skip("not every card works by itself")
+        raise Skip(say("not every card works by itself"))
     bench.room_for(len(positions))
     library = deck.vendor.collective.rstrip("_")
     env = {**deck.showing(positions), f"{library}_DEBUG_FILE": None, f"{library}_TOPO_DUMP_FILE": None}
     members = [Role(env, {"rank": rank}) for rank in range(len(positions))]
     arguments = {**deck.torch, "backend": deck.runtime["backend"], "ranks": len(positions)}
     ended = bench.run("all_reduce", arguments, members, python=packages.python)
+    attempt = say("an all-reduce through {library} across {cards:plural card}", library=library, cards=positions)
     if ended.worked:
-        account = f"an all-reduce through {library} across {plural(len(positions), 'card')} gave the right sum"
-        yield Trial(None, "worked", account)
+        yield Trial(None, "worked", say("{attempt} gave the right sum", attempt=attempt))
         return
     # Data-parallel copies of a dense model never meet on the cards.
     needed = deck.certain and layout is not None and layout.tp * layout.pp > 1
     yield ended.trial(
         None,
-        doubt=bench.doubt(library, "NCCL_", "GLOO_") if needed else "a launch may not need these cards to meet",
+        doubt=bench.doubt(library, "NCCL_", "GLOO_") if needed else say("a launch may not need these cards to meet"),
         setting=deck.runtime["verbose"],
-        library=library,
-        cards=len(positions),
+        attempt=attempt,
         first=deck.name(positions[ended.member]),
     )

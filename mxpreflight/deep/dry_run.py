@@ -24,6 +24,7 @@ from mxpreflight.launch.engine import Engine
 from mxpreflight.launch.model.caches import offline_by
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 from mxpreflight.trouble import Trouble
@@ -39,14 +40,14 @@ QUIET = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "LMCACHE_TRACK_US
 # The stages that a probe announces, with what a pass has shown. In the first four the engine runs by itself.
 OWN_START = ("import", "parser", "arguments", "config")
 SHOWN = {
-    "parser": "arguments",
-    "config": "configs",
-    "model-config": "model config",
-    "variables": "variables",
-    "tokenizer": "tokenizer",
-    "model": "model on the meta device",
-    "weights": "shards' headers",
-    "cache": "KV cache size",
+    "parser": say("arguments"),
+    "config": say("configs"),
+    "model-config": say("model config"),
+    "variables": say("variables"),
+    "tokenizer": say("tokenizer"),
+    "model": say("model on the meta device"),
+    "weights": say("shards' headers"),
+    "cache": say("KV cache size"),
 }
 SET_UP = ("", "set-up")  # the engine is given nothing of the launch's to judge
 ON_META = ("model", "weights", "cache")
@@ -75,10 +76,10 @@ class Setting(NamedTuple):
 def trial(bench: Bench, engine: Engine, facts: Facts, tables: Tables) -> Iterator[Trial]:
     invocation = bench.invocation
     if invocation.kind and invocation.entry in invocation.kind.front_ends:  # it would go on to join its cluster
-        raise Skip(f"{invocation.entry} has no dry run")
+        raise Skip(say("{entry} has no dry run", entry=invocation.entry))
     plan = engine.dry_run(invocation)
     if any(COMPUTED in word for word in invocation.arguments) or "arguments" in invocation.doubts:
-        raise Unknown("only the shell can compute the launch's arguments, so the engine was not asked")
+        raise Unknown(say("only the shell can compute the launch's arguments, so the engine was not asked"))
     python = facts.get(Interpreter).path
     bench.room_for(1, MEMORY)
     hidden = _hidden_cards(facts)
@@ -126,17 +127,17 @@ def _unusual_start(bench: Bench) -> str | None:
     """Why the engine may start otherwise than in the probe."""
     invocation = bench.invocation
     if COMPUTED in invocation.cwd:
-        return "only the shell can compute the launch's folder"
+        return say("only the shell can compute the launch's folder")
     program, *rest = _start(invocation)
     if COMPUTED in program:
-        return "only the shell can compute the launch's program"
+        return say("only the shell can compute the launch's program")
     if is_python(program):
         if any(word.startswith("-") and word not in ("-m", "-u", "-B") for word in rest):
-            return "it was tried without the interpreter's options"
-        return None if "-m" in rest else "the installed engine was tried in place of the launch's script"
+            return say("it was tried without the interpreter's options")
+        return None if "-m" in rest else say("the installed engine was tried in place of the launch's script")
     path = find_program(bench.host, invocation, program)
     if path and not python_of_script(bench.host, path):
-        return f"the engine was tried without what {path} does first"
+        return say("the engine was tried without what {path} does first", path=path)
     return None
 
 
@@ -188,7 +189,7 @@ class Transcript:
     def _trial(self, code: str, details: Sequence[str] = (), **values: Any) -> Trial:
         values = {"engine": self.engine, "passed": self._shown(self.stages[:-1]), "stage": self.stage} | values
         if code not in ("refused", "crash") and values["passed"]:
-            details = (f"It had accepted the {', '.join(values['passed'])}.", *details)
+            details = (say("It had accepted the {stages:join , }.", stages=values["passed"]), *details)
         ending: Any = {"refused": "refused", "crash": "crashed"}.get(code, "unclear")
         return Trial(None, ending, "", step=self.stage, details=tuple(details), trouble=Trouble(code, **values))
 
@@ -197,13 +198,14 @@ class Transcript:
 
     def _accepted(self) -> Trial:
         *most, last = self._shown([stage for stage in self.stages if stage != self.last.get("unfinished")])
-        account = f"{self.engine} accepted the {', '.join(most)}{' and ' if most else ''}{last} in a dry run"
+        stages = say("{most:join , } and {last}", most=most, last=last) if most else last
+        account = say("{engine} accepted the {stages} in a dry run", engine=self.engine, stages=stages)
         if "model" in self.stages and self.group["ranks"] > 1:
-            account += ", with the model built as one rank"
+            account = say("{accepted}, with the model built as one rank", accepted=account)
         if self.setting.cards_hidden:
-            account += ", with the cards hidden as they are not free"
+            account = say("{accepted}, with the cards hidden as they are not free", accepted=account)
         if self.last.get("context"):
-            account += "; it started the GPU runtime"
+            account = say("{accepted}; it started the GPU runtime", accepted=account)
         return Trial(None, "worked", account)
 
     def _died(self) -> Trial:
@@ -215,20 +217,27 @@ class Transcript:
         fatal = ended.values.get("signal") in (signal.SIGSEGV, signal.SIGILL, signal.SIGBUS, signal.SIGABRT)
         if fatal and self.stage == "import" and not self.setting.cards_hidden:
             return self._trial("crash", _crash_places(ended), doubt=self.setting.doubt, **ended.values)
-        error = ended.error or ended.values.get("signal_name") or "it ended early"
+        error = ended.error or ended.values.get("signal_name") or say("it ended early")
         return self._trial("probe-broke", _crash_places(ended), error=error)
 
     def _raised(self) -> Trial:
-        lines, setting = self.last["lines"] or [f"it exited with status {self.last['status']}"], self.setting
-        by_parser = self.stage == "parser" and self.last["status"] == 2
-        details, error = lines if by_parser else (*lines, *self.last["places"]), _gist(lines)
+        setting, status = self.setting, self.last["status"]
+        lines = self.last["lines"] or [say("it exited with status {status}", status=status)]
+        by_parser = self.stage == "parser" and status == 2
+        details = lines if by_parser else (*lines, *self.last["places"])
+        error = _gist(lines) if self.last["lines"] else lines[0]
         if self.last["contacted"]:
             return self._trial("needs-host", details, host=self.last["contacted"])
         if setting.kept_from_hub and self.stage not in ("import", "parser", "variables"):
             if not setting.model_is_here:
-                raise Skip(f"{self.engine} parsed the arguments; the model is on a hub, which a dry run does not ask")
+                raise Skip(
+                    say(
+                        "{engine} parsed the arguments; the model is on a hub, which a dry run does not ask",
+                        engine=self.engine,
+                    )
+                )
             if self.stage not in OWN_START:
-                return self._trial("needs-host", details, host="the model's hub")
+                return self._trial("needs-host", details, host=say("the model's hub"))
         if setting.cards_hidden and not by_parser:
             return self._trial("no-free-card", details, error=error)
         if self._is_ours():
@@ -258,11 +267,11 @@ class Transcript:
 
     def _doubt(self) -> str | None:
         if self.setting.kept_from_hub and self.stage in ("arguments", "config"):
-            return "it was kept from the model's hub, where the launch may find newer or further files"
+            return say("it was kept from the model's hub, where the launch may find newer or further files")
         if self.stage in ON_META and self.group["ranks"] > 1:
-            return f"the model was built as one rank, and the launch has {self.group['ranks']}"
+            return say("the model was built as one rank, and the launch has {ranks}", ranks=self.group["ranks"])
         if self.stage in (*ON_META, "loader") and self.group["device"] not in MEASURED_DEVICES:
-            return "it was tried without this platform's worker, which may patch how a model loads"
+            return say("it was tried without this platform's worker, which may patch how a model loads")
         return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from mxpreflight.deep import Ending, Trial
 from mxpreflight.host import Outcome
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -23,25 +24,48 @@ class Step(enum.Enum):
     NONE = ""
     IMPORT = "importing"
     IMPORT_TORCH = "importing torch"
-    IMPORT_PYVERBS = "importing pyverbs"
+    IMPORT_PYVERBS = "importing pyverbs"  # verbatim
     CONTEXT = "creating a context"
     STREAM = "creating a stream"
-    PRODUCT = "multiplying matrices"
-    GROUP = "joining the group"
+    PRODUCT = say("multiplying matrices")
+    GROUP = say("joining the group")
     REDUCE = "reducing"
-    LOOK_UP = "looking up its name"
+    LOOK_UP = say("looking up its name")
     CONNECT = "connecting"
-    LIST_DEVICES = "listing devices"
-    OPEN_DEVICE = "opening the device"
-    AGENT = "starting an agent"
-    ENGINE = "starting an engine"
-    SECOND_ENGINE = "starting a second engine"
-    REGISTER = "registering memory"
+    LIST_DEVICES = say("listing devices")
+    OPEN_DEVICE = say("opening the device")
+    AGENT = say("starting an agent")
+    ENGINE = say("starting an engine")
+    SECOND_ENGINE = say("starting a second engine")
+    REGISTER = say("registering memory")
     REGISTER_GPU = "registering GPU memory"
     WRITE = "writing"
-    LOAD_RUNTIME = "loading the runtime"
-    START_RUNTIME = "starting the runtime with"  # these two are followed by a function's name
+    LOAD_RUNTIME = say("loading the runtime")
+    START_RUNTIME = say("starting the runtime with")  # these two are followed by a function's name
     PIN = "calling"
+
+
+WHEN = {
+    Step.IMPORT_TORCH: say("while importing torch"),
+    Step.CONTEXT: say("while creating a context"),
+    Step.STREAM: say("while creating a stream"),
+    Step.PRODUCT: say("while multiplying matrices"),
+    Step.GROUP: say("while joining the group"),
+    Step.REDUCE: say("while reducing"),
+    Step.LOOK_UP: say("while looking up its name"),
+    Step.CONNECT: say("while connecting"),
+    Step.LIST_DEVICES: say("while listing devices"),
+    Step.OPEN_DEVICE: say("while opening the device"),
+    Step.AGENT: say("while starting an agent"),
+    Step.ENGINE: say("while starting an engine"),
+    Step.SECOND_ENGINE: say("while starting a second engine"),
+    Step.REGISTER: say("while registering memory"),
+    Step.REGISTER_GPU: say("while registering GPU memory"),
+    Step.WRITE: say("while writing"),
+    Step.LOAD_RUNTIME: say("while loading the runtime"),
+    Step.START_RUNTIME: say("while starting the runtime with {call}"),
+    Step.PIN: say("while calling {call}"),
+}
 
 
 class Ended(NamedTuple):
@@ -75,9 +99,11 @@ class Ended(NamedTuple):
         return self.announced.rpartition(" ")[2]
 
     def trial(self, subject: str | None, *, doubt: str | None = None, setting: str = "", **values: Any) -> Trial:
-        """The trial that went wrong in this way. Its trouble's `case` is the step."""
-        case = "" if self.step is Step.NONE or self.ending == "unclear" else self.step.name.lower().replace("_", "-")
-        trouble = Trouble(self.code, subject=subject, doubt=doubt, case=case, setting=setting, **self.values, **values)
+        """The trial that went wrong in this way. Most rules take the value `attempt`: what was tried, in words."""
+        trouble = Trouble(self.code, subject=subject, doubt=doubt, setting=setting, **self.values, **values)
+        if self.step in WHEN and self.ending != "unclear":
+            step = self.step.name.lower().replace("_", "-")
+            trouble = trouble.but(case="in-step", step=step, when=say(WHEN[self.step], call=self.call))
         return Trial(
             subject=subject,
             ending=self.ending,

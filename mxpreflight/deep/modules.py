@@ -11,6 +11,7 @@ from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.modules import Module, Modules
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -39,7 +40,7 @@ def seats(facts: Facts, vendor: Vendor | None, deck: Deck | None) -> Seats:
 def imports(modules: Modules, bench: Bench, packages: Packages, facts: Facts) -> Iterator[Trial]:
     wanted = [module for module in modules.modules if module.user or module.release]
     if not wanted:
-        raise Skip("no module is needed, and no optional one is installed")
+        raise Skip(say("no module is needed, and no optional one is installed"))
     seats = facts.get(Seats)
 
     def attempt(position: int) -> Ended:
@@ -60,23 +61,31 @@ def imports(modules: Modules, bench: Bench, packages: Packages, facts: Facts) ->
 def _import(module: Module, ended: Ended, seats: Seats, bench: Bench, python: str) -> Trial:
     name = module.name
     if ended.worked:
-        return Trial(name, "worked", f"{name} imports", needed=not module.doubt, setting=name)
+        return Trial(name, "worked", say("{module} imports", module=name), needed=not module.doubt, setting=name)
     doubt = module.doubt or bench.doubt()
     if "circular" in ended.error:  # Python's word
-        doubt = "a cycle may open in the order in which the server imports"
+        doubt = say("a cycle may open in the order in which the server imports")
     if doubt and module.trouble and ended.ending == "refused":  # reading the files has given that warning
-        return Trial(name, "left alone", f"as foreseen, importing {name} failed: {ended.error}", needed=False)
+        account = say("as foreseen, importing {module} failed: {error}", module=name, error=ended.error)
+        return Trial(name, "left alone", account, needed=False)  # verbatim
     if ended.ending == "hung":  # a slow disk looks the same
         ended = ended.inconclusive("slow")
-    return seats.weighed(ended).trial(name, doubt=doubt, setting=name, module=name, python=python)
+    return seats.weighed(ended).trial(
+        name, doubt=doubt, setting=name, attempt=_importing(name), module=name, python=python
+    )
+
+
+def _importing(module: str) -> str:
+    return say("importing {module}", module=module)
 
 
 def _fallback(reason: str, seats: Seats, *, foreseen: bool) -> Trial:
-    subject = "lmcache operators"
+    subject = "lmcache operators"  # verbatim
     if foreseen:
-        return Trial(subject, "left alone", f"as foreseen, LMCache does not use its native operators: {reason}")
+        account = say("as foreseen, LMCache does not use its native operators: {reason}", reason=reason)
+        return Trial(subject, "left alone", account)  # verbatim
     if seats.hidden:
-        trouble = Trouble("no-free-card", subject=subject, module="lmcache.c_ops")
+        trouble = Trouble("no-free-card", subject=subject, attempt=_importing("lmcache.c_ops"))
         return Trial(subject, "unclear", "", needed=False, details=(reason,), trouble=trouble)
     trouble = Trouble("lmcache-fell-back", subject=subject, reason=reason)
-    return Trial(subject, "fell back", "", needed=False, trouble=trouble)
+    return Trial(subject, "fell back", "", needed=False, trouble=trouble)  # verbatim

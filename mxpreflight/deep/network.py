@@ -11,7 +11,7 @@ from mxpreflight.facts.rdma import Port
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Endpoint, Needs
 from mxpreflight.launch.network.rdma_use import RdmaUse, Selection
-from mxpreflight.messages import size
+from mxpreflight.messages import say
 from mxpreflight.text import KIB, MIB
 
 WRITE_SIZE = 64 * KIB  # 16 packets at the largest MTU: a write that fits in one passes links that drop larger ones
@@ -19,7 +19,7 @@ VERBS_PATIENCE, VERBS_MEMORY = 30, 32 * MIB
 SYSTEM_PYTHON = "/usr/bin/python3"  # where a distribution's pyverbs is
 WITHOUT_PYVERBS = (Step.NONE, Step.IMPORT_PYVERBS, Step.LIST_DEVICES)
 CONNECT_SECONDS = 5
-REFUSED = "Connection refused"  # the connect probe's record of a closed port
+REFUSED = "Connection refused"  # verbatim: the connect probe's record of a closed port
 
 Slot = tuple[Port, int]  # with a GID index
 
@@ -27,7 +27,7 @@ Slot = tuple[Port, int]  # with a GID index
 def writes(use: RdmaUse, bench: Bench, server: Interpreter | None) -> Iterator[Trial]:
     users = _users(use)
     if not users:
-        raise Skip("no RDMA port is selected")
+        raise Skip(say("no RDMA port is selected"))
     named = dict.fromkeys([SYSTEM_PYTHON, server.path] if server else [SYSTEM_PYTHON])
     pythons = [*(python for python in named if bench.host.kind(python)), None]
     attempts = side_by_side(lambda slot: _write(bench, pythons, *slot), users, bench.room_for(1, VERBS_MEMORY))
@@ -39,18 +39,17 @@ def writes(use: RdmaUse, bench: Bench, server: Interpreter | None) -> Iterator[T
         port, gid = slot
         alone = sum(other == port for other, _ in users) == 1
         subject = port.name if alone else f"{port.name} GID {gid}"
-        place = f"{port.name} at GID {gid}" if port.roce else port.name
+        place = say("{port} at GID {gid}", port=port.name, gid=gid) if port.roce else port.name
+        attempt = say("an RDMA write of {bytes:size} on {place}", bytes=WRITE_SIZE, place=place)
         if ended.worked:
-            yield Trial(subject, "worked", f"an RDMA write of {size(WRITE_SIZE)} on {place} arrived intact")
+            yield Trial(subject, "worked", say("{attempt} arrived intact", attempt=attempt))
             continue
         needed = any(_depends(selection, users, endings) for selection in users[slot])
         yield ended.trial(
             subject,
-            doubt=None if needed else "a launch may do without this port",
+            doubt=None if needed else say("a launch may do without this port"),
             setting=next((selection.gid_setting for selection in users[slot] if selection.gid_setting), ""),
-            bytes=WRITE_SIZE,
-            port=port.name,
-            gid=gid,
+            attempt=attempt,
             device=port.device,
         )
 
@@ -99,19 +98,22 @@ def services(bench: Bench, needs: Needs, layout: Layout | None) -> Iterator[Tria
     named = (*needs.services, rendezvous) if rendezvous else needs.services
     endpoints = {(each.host, each.port): each for each in named}
     if not endpoints:
-        raise Skip("the launch names no service")
+        raise Skip(say("the launch names no service"))
 
     def connect(endpoint: Endpoint) -> Trial:
         arguments = {"host": endpoint.host, "port": endpoint.port, "seconds": CONNECT_SECONDS}
         ended = bench.run("connect", arguments, patience=2 * CONNECT_SECONDS, steps=5)
         address = f"[{endpoint.host}]:{endpoint.port}" if ":" in endpoint.host else f"{endpoint.host}:{endpoint.port}"
+        seen = {"service": endpoint.name, "address": address}
         if ended.worked:
-            return Trial(address, "worked", f"{endpoint.name} at {address} accepts connections")
+            return Trial(address, "worked", say("{service} at {address} accepts connections", **seen))
         if endpoint == rendezvous and ended.error == REFUSED:
-            return Trial(address, "worked", f"{endpoint.name} at {address} can be reached, and is not listening yet")
+            return Trial(
+                address, "worked", say("{service} at {address} can be reached, and is not listening yet", **seen)
+            )
         if ended.code not in ("error", "hang"):  # only Python's own library runs in this probe
             ended = ended.inconclusive("cut-off")
-        trial = ended.trial(address, setting=endpoint.setting, service=endpoint.name, address=address)
+        trial = ended.trial(address, setting=endpoint.setting, attempt=say("reaching {service} at {address}", **seen))
         return trial._replace(needed=False)  # any of them may start after this check does
 
     yield from side_by_side(connect, endpoints.values())

@@ -14,7 +14,7 @@ from mxpreflight.facts import Facts, cgroup
 from mxpreflight.facts.libraries import Libraries
 from mxpreflight.facts.memory import Memory
 from mxpreflight.launch.needs import Needs, Pool
-from mxpreflight.messages import listed, plural, size
+from mxpreflight.messages import listed, say
 from mxpreflight.text import GIB, MIB
 
 SLOWEST = 100 * MIB  # a second; mlock was measured at 5 to 17 times that
@@ -28,9 +28,9 @@ WAYS = {"hicache": "register", "mooncake": "mlock"}
 def pinning(facts: Facts, bench: Bench, needs: Needs, memory: Memory) -> Iterator[Trial]:
     pools = [pool for pool in needs.pools if _can_be_tried(pool)]
     if not pools:
-        raise Skip("nothing is to be pinned; --pinned names an amount")
+        raise Skip(say("nothing is to be pinned; --pinned names an amount"))
     if memory.unread:
-        raise Unknown(f"nothing was pinned, because the limit is not known: {memory.unread}")
+        raise Unknown(say("nothing was pinned, because the limit is not known: {reason}", reason=memory.unread))
     try:
         deck = facts.get(Deck)
     except Skip:
@@ -38,13 +38,14 @@ def pinning(facts: Facts, bench: Bench, needs: Needs, memory: Memory) -> Iterato
     path = _library(deck, facts.get(Libraries), bench) if deck else None
     cards = usable(facts, deck) if deck and path else []
     if deck and path and (not cards or (deck.certain and len(cards) < len(deck.chosen))):
-        raise Skip("pinning needs the launch's cards, and they are not all free and working")
+        raise Skip(say("pinning needs the launch's cards, and they are not all free and working"))
     attempt = _Attempt(bench, memory, pools, deck, path, cards)
     trial = attempt.run("allocate")
     # What --pinned is for is not known, so it has to work both ways.
     if trial.ending == "worked" and attempt.calls("register") != attempt.calls("allocate"):
         second = attempt.run("register")
-        trial = second if second.trouble else second._replace(account=f"{trial.account}, and {second.account}")
+        both = say("{first}, and {second}", first=trial.account, second=second.account)
+        trial = second if second.trouble else second._replace(account=both)
     yield trial
 
 
@@ -121,6 +122,7 @@ class _Attempt:
             None,
             doubt=self._doubt(ended, pinned),
             setting=listed(dict.fromkeys(pool.setting for pool in self.pools)),
+            attempt=say("pinning {total:size}", total=self.total),
             pinned=pinned,
             total=self.total,
             calls=names,
@@ -129,22 +131,24 @@ class _Attempt:
         )
 
     def _success(self, calls: Sequence[str]) -> str:
-        account = f"pinned {size(self.total)} with {listed(calls)}"
+        seen = {"total": self.total, "calls": calls}
         if self.ranks > 1:
-            account += f" in {plural(self.ranks, 'process')}"
+            account = say("pinned {total:size} with {calls:list} in {ranks} processes", ranks=self.ranks, **seen)
+        else:
+            account = say("pinned {total:size} with {calls:list}", **seen)
         if self.deck and not self.path:
-            account += f" ({self.deck.runtime['library']} was not found)"
+            return say("{pinned} ({library} was not found)", pinned=account, library=self.deck.runtime["library"])
         return account
 
     def _doubt(self, ended: Ended, pinned: int) -> str | None:
         least = sum(pool.least_total for pool in self.pools if not pool.doubt)
         if ended.ending == "stopped":
-            return None if least > self.memory.headroom else "it may just fit"
+            return None if least > self.memory.headroom else say("it may just fit")
         if pinned >= least:
-            return "the launch may need no more than was pinned"
+            return say("the launch may need no more than was pinned")
         registers = any(pool.registered or (pool.name == ASKED and not self.deck) for pool in self.pools)
         if ended.ending == "refused" and ended.call == "mlock" and not registers:
-            return "mlock stood in for the cards' runtime, which its limit may not bind"
+            return say("mlock stood in for the cards' runtime, which its limit may not bind")
         return self.bench.doubt() if self.path else None
 
 

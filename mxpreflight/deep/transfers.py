@@ -13,12 +13,12 @@ from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.modules import Modules
 from mxpreflight.launch.needs import Needs, Transport
 from mxpreflight.launch.network.rdma_use import RdmaUse
-from mxpreflight.messages import size
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 from mxpreflight.text import MIB
 
 TRANSFER_SIZE = MIB
-NO_UCX = "NIXL has no UCX plugin"  # the NIXL probe's record of that
+NO_UCX = "NIXL has no UCX plugin"  # verbatim: the NIXL probe's record of that
 
 # In order of trust. Older releases name only TCP, and take RDMA whenever they find a device.
 MOONCAKE_TRANSPORTS = (
@@ -34,22 +34,27 @@ def _doubt(library: str, needs: Needs, modules: Modules, request: Request) -> st
     """Why transfers through that library may not be needed."""
     ours = [module for module in modules.modules if module.release and module.name.partition(".")[0] == library]
     if not ours:
-        raise Skip(f"{library} is not installed, or not used by this launch")
+        raise Skip(say("{library} is not installed, or not used by this launch", library=library))
     if all(module.doubt for module in ours):
         return ours[0].doubt
     transfers = any(transport.library == library for transport in needs.transports)
     if needs.launched and not transfers and library not in request.modules:
-        return "the launch may move no data in this way"
+        return say("the launch may move no data in this way")
     return None
 
 
+def _transfer(library: str) -> str:
+    return say("a {library} transfer", library=library)
+
+
 def _failure(ended: Ended, library: str, seats: Seats, subject: str | None, doubt: str | None) -> Trial:
+    attempt = _transfer(library)
     if ended.step is not Step.IMPORT:
-        return seats.weighed(ended).trial(subject, doubt=doubt)
+        return seats.weighed(ended).trial(subject, doubt=doubt, attempt=attempt)
     if ended.ending in ("refused", "crashed"):
-        account = f"a {library} transfer was not tried, since its module does not load"
-        return Trial(subject, "left alone", account, details=(ended.error,) if ended.error else ())
-    return ended.inconclusive("cut-off").trial(subject)
+        account = say("{attempt} was not tried, since its module does not load", attempt=attempt)
+        return Trial(subject, "left alone", account, details=(ended.error,) if ended.error else ())  # verbatim
+    return ended.inconclusive("cut-off").trial(subject, attempt=attempt)
 
 
 def nixl(needs: Needs, modules: Modules, request: Request, facts: Facts) -> Iterator[Trial]:
@@ -61,10 +66,10 @@ def nixl(needs: Needs, modules: Modules, request: Request, facts: Facts) -> Iter
     arguments = {"backend": "UCX", "size": TRANSFER_SIZE}
     ended = bench.run("nixl_transfer", arguments, [Role(env)], python=facts.get(Packages).python)
     if ended.worked:
-        yield Trial(None, "worked", f"two NIXL agents moved {size(TRANSFER_SIZE)} intact through UCX")
+        yield Trial(None, "worked", say("two NIXL agents moved {bytes:size} intact through UCX", bytes=TRANSFER_SIZE))
         return
     if needs.launched and ended.error == NO_UCX:
-        doubt = "the launch may name another of NIXL's backends"
+        doubt = say("the launch may name another of NIXL's backends")
     yield _failure(ended, "NIXL", seats, None, doubt or bench.doubt("UCX_", "NIXL_"))
 
 
@@ -86,15 +91,20 @@ def _mooncake(facts: Facts, transport: Transport, subject: str | None, doubt: st
         if used not in (None, "tcp", "rdma") and ended.step is not Step.ENGINE:
             return ended.inconclusive("transport-untried").trial(subject, used=used)
         if asked not in ("tcp", "rdma", "auto"):
-            doubt = doubt or f"{asked} may not start on the loopback address"
+            doubt = doubt or say("{protocol} may not start on the loopback address", protocol=asked)
         return _failure(ended, "Mooncake", seats, subject, doubt)
     if used is None:
         return ended.inconclusive("transport-unnamed").trial(subject)
     if used == "tcp" and asked not in ("tcp", "auto"):
-        fell_back = seats.weighed(ended._replace(ending="fell back", code="fell-back"))
-        return fell_back.trial(subject, doubt=doubt, user=transport.user, asked=asked)
-    memory = "GPU memory" if on_card else "host memory"
-    return Trial(subject, "worked", f"two Mooncake engines moved {size(TRANSFER_SIZE)} of {memory} intact over {used}")
+        fell_back = seats.weighed(ended._replace(ending="fell back", code="fell-back"))  # verbatim
+        return fell_back.trial(subject, doubt=doubt, attempt=_transfer("Mooncake"), user=transport.user, asked=asked)
+    account = say(
+        "two Mooncake engines moved {bytes:size} of {memory} intact over {used}",
+        bytes=TRANSFER_SIZE,
+        memory=say("GPU memory") if on_card else say("host memory"),
+        used=used,
+    )
+    return Trial(subject, "worked", account)
 
 
 def _run_mooncake(facts: Facts, transport: Transport, asked: str) -> tuple[Ended, bool]:

@@ -10,8 +10,8 @@ from mxpreflight.deep import endings
 from mxpreflight.host import Outcome
 from support import REPO, loaded_plugins
 
-VALUES = {"cards": ["0"], "vendor": "MetaX", "visibility": "V", "library": "MCCL", "first": "0", "bytes": 1024}
-VALUES |= {"port": "mlx5_0", "gid": 3, "pinned": 0, "total": 1, "calls": ["mlock"], "call": "mlock", "processes": 1}
+VALUES = {"attempt": "card 0", "vendor": "MetaX", "visibility": "V", "first": "0"}
+VALUES |= {"pinned": 0, "total": 1, "calls": ["mlock"], "call": "mlock", "processes": 1}
 RECORDS = {
     "error": {"error": "RuntimeError: no"},
     "exit": {"exit": 3},

@@ -13,7 +13,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.weights import Weights
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
-from mxpreflight.messages import size
+from mxpreflight.messages import say, size
 
 DTYPE_ALIASES = {"half": "float16", "float": "float32"}
 CACHE_ALIASES = {"bf16": "auto", "bfloat16": "auto", "float16": "auto", "fp8": "fp8_e4m3"}
@@ -29,9 +29,9 @@ def handover(facts: Facts, needs: Needs, context: Context, layout: Layout | None
     part = _engines_part(facts) if needs.features & {"connector", "prefill", "decode"} else None
     found: Handover | None = part.handover(context) if part else None
     if found is None:
-        raise Skip("the server hands no cache to another")
+        raise Skip(say("the server hands no cache to another"))
     if layout and layout.node_rank and layout.nnodes > 1:
-        raise Skip("the launch's first node speaks for it")
+        raise Skip(say("the launch's first node speaks for it"))
     return found._replace(terms={**_model_terms(facts), **found.terms})
 
 
@@ -39,7 +39,7 @@ def sharing_doubt(facts: Facts) -> str | None:
     """Why the engine may take less than its share of a card, or give it back."""
     part, context = _engines_part(facts), facts.find(Context)
     if not (part and context):
-        return "mxpreflight does not know how this engine shares a card"
+        return say("mxpreflight does not know how this engine shares a card")
     found: str | None = part.sharing_doubt(context)
     return found
 
@@ -48,9 +48,9 @@ def _model_terms(facts: Facts) -> dict[str, Term]:
     model, weights = facts.find(Model), facts.find(Weights)
     whole = weights is not None and weights.size > 0 and not weights.troubles
     return {
-        "model": Term("the model", _shape(model) if model else None),
+        "model": Term(say("the model"), _shape(model) if model else None),
         "weights": Term(
-            "the size of the weights",
+            say("the size of the weights"),
             size(weights.size) if weights and whole else None,
             doubt=OTHER_WEIGHTS,
         ),
@@ -62,9 +62,9 @@ def _shape(model: Model) -> str | None:
     if not (layers and model.heads):
         return None
     if latent := model.whole("kv_lora_rank"):
-        return f"{layers} layers x {latent} latent"
+        return say("{layers} layers x {latent} latent", layers=layers, latent=latent)
     head_size = model.whole("head_dim") or (model.whole("hidden_size") or 0) // model.heads
-    return f"{layers} layers x {model.kv_heads} heads x {head_size}"
+    return say("{layers} layers x {heads} heads x {size}", layers=layers, heads=model.kv_heads, size=head_size)
 
 
 def dtype(context: Context) -> str | None:
@@ -95,12 +95,12 @@ def cache_dtype_doubt(context: Context) -> str | None:
     model = context.facts.find(Model)
     if context.flags.has("kv-cache-dtype") or (model and not model.mla and not context.flags.has("quantization")):
         return None
-    return "the model may bring a cache type of its own"
+    return say("the model may bring a cache type of its own")
 
 
 def page_doubt(context: Context) -> str | None:
     """Why the engine may put another page size in place of the one that is asked for."""
     model = context.facts.find(Model)
     if model is None:
-        return "some models get a page size of their own, and this one was not read"
-    return "the engine may choose the page size for this model" if model.mla or model.hybrid else None
+        return say("some models get a page size of their own, and this one was not read")
+    return say("the engine may choose the page size for this model") if model.mla or model.hybrid else None

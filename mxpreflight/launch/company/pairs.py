@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mxpreflight.launch.company.terms import Handover, Relation, Term
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -14,8 +15,8 @@ RELATIONS: dict[Relation, Callable[[int, int], bool]] = {
     "at-most": lambda prefill, decode: decode <= prefill,
 }
 MODEL_TERMS = ("model", "model-name", "weights")
-NO_ROLES = "no setting or router says that these two work together"
-HAS_PARTNER = "one of them has a partner that matches, and the other's may run elsewhere"
+NO_ROLES = say("no setting or router says that these two work together")
+HAS_PARTNER = say("one of them has a partner that matches, and the other's may run elsewhere")
 
 
 class Party(NamedTuple):
@@ -101,7 +102,10 @@ def _with_names(trouble: Trouble, ours: Mapping[str, Term], theirs: Mapping[str,
     names = [terms["model-name"].value if "model-name" in terms else None for terms in (ours, theirs)]
     if trouble.code != "model" or None in names:
         return trouble
-    return trouble.but(ours=f"{names[0]} ({ours['model'].value})", theirs=f"{names[1]} ({theirs['model'].value})")
+    return trouble.but(
+        ours=say("{model} ({shape})", model=names[0], shape=ours["model"].value),
+        theirs=say("{model} ({shape})", model=names[1], shape=theirs["model"].value),
+    )
 
 
 def _is_other_model(trouble: Trouble, known: Sequence[str]) -> bool:
@@ -128,9 +132,9 @@ def _transport(prefill: Party, decode: Party) -> Iterator[Trouble]:
     ours, theirs = prefill.handover, decode.handover
     trouble = Trouble("transport", subject="transport", doubt=ours.transport_doubt or theirs.transport_doubt)
     if prefill.engine != decode.engine:
-        doubt = "each may have a partner elsewhere"
-        yield trouble.but(doubt=doubt, setting="the engine", ours=prefill.engine, theirs=decode.engine)
+        doubt = say("each may have a partner elsewhere")
+        yield trouble.but(doubt=doubt, setting=say("the engine"), ours=prefill.engine, theirs=decode.engine)
     elif ours.transports and theirs.transports and not set(ours.transports) & set(theirs.transports):
         yield trouble.but(
-            setting="the transport", ours=" + ".join(ours.transports), theirs=" + ".join(theirs.transports)
+            setting=say("the transport"), ours=" + ".join(ours.transports), theirs=" + ".join(theirs.transports)
         )

@@ -7,11 +7,12 @@ from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.invocation.routers import RouterKind, router_in
 from mxpreflight.launch.context import endpoint
 from mxpreflight.launch.needs import Bind
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 URL_FLAGS = {"prefill": "prefill", "decode": "decode", "worker-urls": ""}  # with the role that each gives
 PROXY_ROLES = {"prefiller": "prefill", "decoder": "decode"}  # as in --prefiller-hosts and --prefiller-ports
-METRICS_DOUBT = "only sglang-router 0.3.2 was seen to stop there"
+METRICS_DOUBT = say("only sglang-router 0.3.2 was seen to stop there")
 
 Options = Mapping[str, Sequence[Sequence[str]]]  # the words after each use of a flag
 
@@ -45,7 +46,7 @@ def recognise(step: Invocation) -> Router | None:
     options, complete = _options(words), not any(COMPUTED in word for word in words)
     binds = tuple(_binds(kind, options, step, complete))
     targets = (*_by_urls(options), *_by_hosts_and_ports(options))
-    name = f"{kind.title} at {step.place}" if step.place else kind.title
+    name = say("{router} at {place}", router=kind.title, place=step.place) if step.place else kind.title
     return Router(name, binds, targets, complete, {str(key): why for key, why in step.doubts.items()})
 
 
@@ -76,16 +77,16 @@ def _binds(kind: RouterKind, options: Options, step: Invocation, complete: bool)
         return given(kind.prefix + name) or inherited
 
     host, port = setting("host") or kind.host, setting("port")
-    unseen = None if complete else "the shell computes some of the router's arguments"
-    doubt = "the router's address is not known" if COMPUTED in host else None
+    unseen = None if complete else say("the shell computes some of the router's arguments")
+    doubt = say("the router's address is not known") if COMPUTED in host else None
     host = "" if doubt else host
     if port is None:
         doubt = doubt or unseen or kind.doubt or (step.doubts.get("environment") if kind.variables else None)
     if number := kind.port if port is None else _number(port):
-        yield Bind("requests", host, number, f"--{kind.prefix}port", doubt=doubt, api=True)
+        yield Bind(say("requests"), host, number, f"--{kind.prefix}port", doubt=doubt, api=True)
     metrics = given("prometheus-port")
     if "mini-lb" not in options and (number := kind.metrics_port if metrics is None else _number(metrics)):
-        yield Bind("metrics", "", number, "--prometheus-port", doubt=METRICS_DOUBT)
+        yield Bind(say("metrics"), "", number, "--prometheus-port", doubt=METRICS_DOUBT)
 
 
 def _by_urls(options: Options) -> Iterator[Target]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 # What the decode server's value must be, against the prefill server's.
@@ -10,8 +11,8 @@ Relation = Literal["equal", "multiple", "multiple-or-divisor", "at-most"]
 
 # Each is also a rule of launch.pair and cluster.pair.
 TERMS = ("model", "model-name", "weights", "release", "dtype", "cache-dtype", "page-size", "parallel", "declared")
-UNCHECKED = "the engine does not compare this itself"
-OTHER_WEIGHTS = "another quantization of one model can use its cache"
+UNCHECKED = say("the engine does not compare this itself")
+OTHER_WEIGHTS = say("another quantization of one model can use its cache")
 
 
 class Term(NamedTuple):
@@ -43,7 +44,7 @@ class Handover(NamedTuple):
         terms = {name: term for name in TERMS if (term := _term(document["terms"].get(name)))}
         doubt = document.get("transport_doubt")
         transports = tuple(map(str, document["transports"]))
-        return cls(str(document["role"]), transports, terms, doubt and str(doubt), _term(document["address"]))
+        return cls(str(document["role"]), transports, terms, doubt and _stored(doubt), _term(document["address"]))
 
 
 def _term(entry: Mapping[str, Any] | None) -> Term | None:
@@ -51,4 +52,9 @@ def _term(entry: Mapping[str, Any] | None) -> Term | None:
         return None
     value, doubt = entry["value"], entry["doubt"]
     value = value if value is None or isinstance(value, int) else str(value)
-    return Term(str(entry["setting"]), value, str(doubt) if doubt else None, entry["relation"])
+    return Term(_stored(entry["setting"]), value, _stored(doubt) if doubt else None, entry["relation"])
+
+
+def _stored(text: object) -> str:
+    """A report holds English. What is one of our own texts, word for word, has its translation again."""
+    return say(str(text))

@@ -16,9 +16,7 @@ class Addressing(NamedTuple):
     uses_gloo: bool = False  # every worker joins a Gloo group
     rendezvous_shared: bool = False  # ranks above 0 may run on the node at which they meet
     rendezvous_doubt: str | None = None  # why the nodes may not meet at `Layout.rendezvous` after all
-    checked_devices: Mapping[
-        str, str
-    ] = {}  # by flag: a release with this witness refuses an RDMA device that is absent
+    checked_devices: Mapping[str, str] = {}  # by flag: a release with this witness refuses an absent RDMA device
     mooncake_doubt: str | None = None  # why it may not use Mooncake's classic transfer engine
 
 

@@ -8,6 +8,7 @@ from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.peers import Peers
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection
 from mxpreflight.launch.network.span import Span
+from mxpreflight.messages import say
 
 
 def selection(facts: Facts, chooser: Chooser, span: Span) -> Selection | None:
@@ -50,9 +51,9 @@ def _exchanges_with_other_nodes(layout: Layout, span: Span) -> bool:
 def _doubt(facts: Facts, span: Span, env: Environment, network: str) -> str | None:
     plugin, fabric = f"{span.collective}_NET_PLUGIN", f"{span.collective}_MNNVL_ENABLE"
     if network != "ib" and if_known(lambda: env.get(plugin, "none").lower()) != "none":
-        return f"{plugin} may bring a transport of its own"
+        return say("{plugin} may bring a transport of its own", plugin=plugin)
     if if_known(lambda: env.get(fabric, "0")) != "0":
-        return f"with {fabric} the nodes may exchange over NVLink"
+        return say("with {fabric} the nodes may exchange over NVLink", fabric=fabric)
     return span.worker_doubt or facts.get(Peers).doubt
 
 

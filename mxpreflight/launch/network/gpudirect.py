@@ -10,6 +10,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches.mooncake_build import MooncakePath
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.network import mooncake
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 __all__ = ["GpuDirect", "MooncakePath", "PeerPath", "Registrants"]
@@ -46,12 +47,12 @@ def registrants(needs: Needs, vendor: Vendor, invocation: Invocation, facts: Fac
                 continue
         found.setdefault(transport.library, registrant)
     if needs.launched and not found:
-        raise Skip("no transport of this launch registers GPU memory for RDMA")
+        raise Skip(say("no transport of this launch registers GPU memory for RDMA"))
     return Registrants(tuple(found.values()))
 
 
 @fact
 def gpudirect(host: Host, vendor: Vendor) -> GpuDirect:
     if not host.names("/sys/class/infiniband"):
-        raise Skip("there is no RDMA device")
+        raise Skip(say("there is no RDMA device"))
     return vendor.gpudirect(host)

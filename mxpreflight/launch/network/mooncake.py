@@ -9,6 +9,7 @@ from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection
 from mxpreflight.launch.network.selectors import Selector
 from mxpreflight.launch.network.span import Span
+from mxpreflight.messages import say
 
 FILTERS = "MC_TE_FILTERS"
 GID_SLOTS = 256
@@ -23,7 +24,7 @@ def other_engine(facts: Facts, env: Environment) -> str | None:
     """Why the rules that were read in the classic transfer engine may not hold."""
     for name in ("MC_USE_TENT", "MC_USE_TEV1"):
         if name in env:
-            return f"with {name}, Mooncake may choose its transports in another way"
+            return say("with {name}, Mooncake may choose its transports in another way", name=name)
     return facts.get(Span).addressing.mooncake_doubt
 
 
@@ -44,7 +45,7 @@ def selection(facts: Facts, chooser: Chooser, use: Selection, transport: Transpo
 
     use = use._replace(by_name=True)
     if reads_filters is None:
-        use = use._replace(doubt=use.doubt or f"this Mooncake may not read {FILTERS}")
+        use = use._replace(doubt=use.doubt or say("this Mooncake may not read {variable}", variable=FILTERS))
     if named is None:
         return chooser.complete(use._replace(selector=allowed), choice)
     # Names that match no device stay in, to be reported.
@@ -76,5 +77,5 @@ def _gid_index(text: str) -> int | None:
 def _doubt(facts: Facts, env: Environment, transport: Transport) -> str | None:
     vendor = facts.find(Vendor)
     if vendor and vendor.name == "metax" and transport.gpu_memory and "MC_MACA_HOST_TRANSPORT" not in env:
-        return "without MC_MACA_HOST_TRANSPORT, a MACA build of Mooncake may use a transport of its own"
+        return say("without MC_MACA_HOST_TRANSPORT, a MACA build of Mooncake may use a transport of its own")
     return other_engine(facts, env)

@@ -11,10 +11,18 @@ from mxpreflight.host import Host, in_background
 from mxpreflight.launch.context import endpoint
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.needs import Endpoint
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 MOST_NAMES = 16
 ANY_PORT = 1  # stands in for a port that is left out; only the name matters here
+SERVICES = {  # of data/named_hosts.yaml
+    "traces": say("the trace collector"),
+    "tools": say("the tool server"),
+    "encoder": say("an encoder"),
+    "encoder-registry": say("a server that the encoder registers with"),
+    "weights": say("the source of the weights"),
+}
 
 
 class NamedService(NamedTuple):
@@ -27,11 +35,12 @@ def of_flags(flags: Flags) -> Iterator[Endpoint]:
     for row in shipped("named_hosts"):
         if row["engine"] != flags.engine or not flags.has(row["flag"]):
             continue
+        service = SERVICES[row["service"]]
         with contextlib.suppress(Unknown):  # launch.arguments reports a computed value
             for address in ",".join(flags.values(row["flag"])).split(","):
                 if address == row.get("except") or address.startswith("unix:"):
                     continue
-                if found := endpoint(row["name"], address.removeprefix("dns:///"), f"--{row['flag']}", ANY_PORT):
+                if found := endpoint(service, address.removeprefix("dns:///"), f"--{row['flag']}", ANY_PORT):
                     yield found
 
 

@@ -9,6 +9,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.network.span import Span
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 OUTSIDE = ("8.8.8.8", "2001:4860:4860::8888")  # vLLM takes as its own the address from which it would reach these
@@ -26,9 +27,9 @@ class Peers(NamedTuple):
     def doubt(self) -> str | None:
         """Why the other nodes may not be other machines."""
         if self.one_machine:
-            return "all the nodes may be on this machine"
+            return say("all the nodes may be on this machine")
         if not self.counted:
-            return "the cards could not be counted, so all the nodes may be on this machine"
+            return say("the cards could not be counted, so all the nodes may be on this machine")
         return None
 
 
@@ -82,10 +83,10 @@ class Links(NamedTuple):
 @fact
 def peers(facts: Facts, span: Span) -> Peers:
     if not span.launched:
-        raise Skip("no launch is named")
+        raise Skip(say("no launch is named"))
     layout = facts.get(Layout)
     if not span.leaves_node:
-        raise Skip("the launch stays on this node")
+        raise Skip(say("the launch stays on this node"))
     cards = facts.find(Cards)
     if cards is None:
         return Peers(layout, one_machine=False, counted=False)
@@ -100,10 +101,10 @@ def peers(facts: Facts, span: Span) -> Peers:
 @fact
 def host_name(host: Host, invocation: Invocation, span: Span) -> HostName:
     if span.launched and not span.addressing.uses_gloo:
-        raise Skip("this engine is not known to look up the host name")
+        raise Skip(say("this engine is not known to look up the host name"))
     named = if_known(lambda: invocation.env.get("GLOO_SOCKET_IFNAME", ""))
     if named is None or len(named) > 1:
-        raise Skip("GLOO_SOCKET_IFNAME is set, so the host name is not used")
+        raise Skip(say("GLOO_SOCKET_IFNAME is set, so the host name is not used"))
     name = host.ask(system.identity)["hostname"]
     return HostName(name, addresses_of(host, name))
 
@@ -112,9 +113,9 @@ def host_name(host: Host, invocation: Invocation, span: Span) -> HostName:
 def rendezvous(host: Host, peers: Peers) -> Rendezvous:
     endpoint = peers.layout.rendezvous
     if not peers.layout.rendezvous_known:
-        raise Unknown("only the shell can compute the address at which the nodes meet")
+        raise Unknown(say("only the shell can compute the address at which the nodes meet"))
     if endpoint is None:
-        raise Skip("the launch names no address at which its nodes meet")
+        raise Skip(say("the launch names no address at which its nodes meet"))
     addresses = addresses_of(host, endpoint.host)
     for address in addresses:
         if route := host.ask(network.route, address):

@@ -9,6 +9,7 @@ from mxpreflight.launch.needs import Needs, Transport
 from mxpreflight.launch.network import collective, mooncake, selectors, ucx
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection
 from mxpreflight.launch.network.span import Span
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
@@ -46,7 +47,7 @@ def rdma_use(facts: Facts, host: Host, invocation: Invocation, request: Request,
     if request.rdma_ports:
         found.append(chooser.complete(Selection("rdma", "--require rdma", by_name=True, least=request.rdma_ports)))
     elif not needs.launched:
-        found.append(chooser.complete(Selection("rdma", "a server", by_name=False, survey=True)))
+        found.append(chooser.complete(Selection("rdma", say("a server"), by_name=False, survey=True)))
 
     selections = sorted(filter(None, found), key=lambda selection: not selection.by_name)
     if unread and not selections:

@@ -8,6 +8,7 @@ from mxpreflight.host import Host
 from mxpreflight.invocation import Environment
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.selectors import Entry, Selector
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -37,7 +38,7 @@ class Selection(NamedTuple):
     @property
     def need_doubt(self) -> str | None:
         """Why the launch may do without RDMA."""
-        return self.doubt if self.by_name else "nothing asks for RDMA by name, so TCP may do"
+        return self.doubt if self.by_name else say("nothing asks for RDMA by name, so TCP may do")
 
     @property
     def stop_doubt(self) -> str | None:

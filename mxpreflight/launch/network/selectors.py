@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -44,7 +45,7 @@ def assignment(setting: str, value: str) -> str:
     """A variable or a flag with its value, as it would be typed."""
     quoted = shlex.quote(value)
     quoted = f"'{quoted}'" if quoted.startswith("=") else quoted  # zsh would expand it
-    return f"{setting}={quoted}" if setting.isupper() else f"{setting} {quoted}"
+    return f"{setting}={quoted}" if setting.isupper() else say("{setting} {value}", setting=setting, value=quoted)
 
 
 def leading_integer(text: str) -> int | None:

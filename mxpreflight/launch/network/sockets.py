@@ -10,6 +10,7 @@ from mxpreflight.host import Host, network, system
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.needs import Bind, Endpoint, Needs
 from mxpreflight.launch.network import names
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 
@@ -50,7 +51,7 @@ class Sockets(NamedTuple):
 def sockets(facts: Facts, host: Host, request: Request, needs: Needs) -> Sockets:
     binds = [bind for bind in dict.fromkeys(needs.binds) if bind.port]  # 0 asks for any free port
     if not binds:
-        raise Skip("the launch binds no fixed port" if needs.launched else "no launch is named")
+        raise Skip(say("the launch binds no fixed port") if needs.launched else say("no launch is named"))
     taken = listeners(host)
     found = []
     for bind in binds:
@@ -97,7 +98,7 @@ def _clash(host: Host, request: Request, socket: Socket, listener: Listener) -> 
     bind, address = socket.bind, socket.address or ""
     same_family = (":" in address) == (":" in listener.address)
     owners = host.ask(network.port_owners, bind.port)
-    owned_by = tuple(f"{owner['name']} (pid {owner['pid']})" for owner in owners)
+    owned_by = tuple(f"{owner['name']} (pid {owner['pid']})" for owner in owners)  # verbatim
     if request.depth != "read":
         with contextlib.suppress(OSError):
             if not host.ask(network.bind_refused, address, bind.port, False):

@@ -6,6 +6,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -29,11 +30,11 @@ class Span(NamedTuple):
         """Why no worker may run here with the variables that the command has."""
         layout = self.layout
         if not self.launched:
-            return "no launch is named"
+            return say("no launch is named")
         if layout and layout.ray and self.leaves_node:
-            return "the Ray cluster may give its workers other variables"
+            return say("the Ray cluster may give its workers other variables")
         if layout and not layout.ray and not layout.workers:
-            return "this command starts no worker"
+            return say("this command starts no worker")
         return None
 
 

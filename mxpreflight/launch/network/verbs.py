@@ -15,6 +15,7 @@ from mxpreflight.facts.vendors.base import node
 from mxpreflight.host import Host, Outcome, probe
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.network.rdma_use import RdmaUse
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.text import MIB
@@ -74,7 +75,7 @@ def _obstacle(cause: Cause, port: Port, *, group: int | None = None, **seen: Any
 def verbs(facts: Facts, host: Host, use: RdmaUse) -> Verbs:
     ports = {port.device: port for port in use.ports}
     if not ports:
-        raise Skip("no active RDMA port is in use")
+        raise Skip(say("no active RDMA port is in use"))
     obstacles = {device: found for device, port in ports.items() if (found := _node_obstacle(host, port))}
     left = [port for device, port in ports.items() if device not in obstacles]
     if not left:
@@ -128,7 +129,10 @@ def _read_probe(outcome: Outcome, ports: list[Port], *, tiny_memlock: bool) -> V
 
 def _unlisted(port: Port, warnings: str) -> Obstacle:
     """Why libibverbs left a device out. A warning about a device that it lists is harmless."""
-    abi = r"Driver (\S+) does not support the kernel ABI of (\d+) \(supports (\d+) to (\d+)\) for device \S*?"
+    abi = (  # verbatim
+        r"Driver (\S+) does not support the kernel ABI of (\d+) "
+        r"\(supports (\d+) to (\d+)\) for device \S*?"
+    )
     if match := re.search(rf"{abi}\b{re.escape(port.device)}$", warnings, re.MULTILINE):
         provider, kernel, lowest, highest = match.groups()
         case = "" if lowest == highest else "range"
@@ -174,7 +178,9 @@ def _configured_providers(host: Host, invocation: Invocation, library: str) -> l
 
 def _provider_obstacle(host: Host, libraries: Libraries, library: str, named: list[str], port: Port) -> Obstacle | None:
     provider = PROVIDERS.get(port.driver or "")
-    doubt = None if library.startswith(SYSTEM_FOLDERS) else f"{library} may keep its providers elsewhere"
+    doubt = None
+    if not library.startswith(SYSTEM_FOLDERS):
+        doubt = say("{library} may keep its providers elsewhere", library=library)
     if not any(named):
         return _obstacle("provider", port, case="none-named", doubt=doubt)
     if provider and not any(provider in name for name in named):
@@ -185,7 +191,7 @@ def _provider_obstacle(host: Host, libraries: Libraries, library: str, named: li
     if path is None:
         return _obstacle("provider", port, case="no-file", provider=provider, doubt=doubt)
     if provider == "bnxt_re" and port.abi not in (None, 1) and not path.startswith("/usr/local/"):
-        doubt = "the provider may be Broadcom's own, and probes are off"
+        doubt = say("the provider may be Broadcom's own, and probes are off")
         return _obstacle("abi", port, case="broadcom", abi=port.abi, doubt=doubt)
     return None
 
