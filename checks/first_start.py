@@ -6,6 +6,7 @@ from .surveys import concluded
 
 _NAMED = "{variable} names {named:shell}, which is no program here"
 _RENAME = "Unset {variable}, or set it to the path of one compiler, with no options"
+_EXTEND_PATH = "Run `export PATH={folder:shell}:$PATH` before the launch"
 _TOOLKIT = "Install the CUDA toolkit and set CUDA_HOME to it"
 
 compiler_rules = Rules("launch.compilers")
@@ -23,6 +24,25 @@ compiler_rules.fail(
     "no-python-header",
     "Triton builds a C module at its first start, but Python.h is not in {folder}",
     fix="Run `apt-get install {python}-dev` in the image, or its like",
+    ground="installed",
+)
+compiler_rules.fail(
+    "no-launcher-compiler",
+    {
+        "": "triton-ascend builds C++ at its first start, but no compiler is on PATH: neither g++ nor clang++",
+        "named": "triton-ascend builds C++ at its first start, but " + _NAMED,
+    },
+    fix={"": "Run `apt-get install g++` in the image, or set CC to a C++ compiler", "named": _RENAME},
+    changes={"named": [Change("{variable}", None)]},
+    ground="installed",
+)
+compiler_rules.fail(
+    "no-npu-compiler",
+    {
+        "": "triton-ascend builds its kernels with {name}, which is not on PATH",
+        "inactive": "triton-ascend finds no {name} on PATH, so it stays inactive and no Triton kernel can run",
+    },
+    fix={"": "Use an image whose CANN has {name}, or add the folder with it to PATH", "off-the-path": _EXTEND_PATH},
     ground="installed",
 )
 compiler_rules.warn(
@@ -49,7 +69,7 @@ compiler_rules.warn(
 compiler_rules.warn(
     "no-ninja",
     "FlashInfer builds its kernels with ninja, which is not on PATH",
-    fix={"": "Run `pip install ninja`", "off-the-path": "Run `export PATH={folder:shell}:$PATH` before the launch"},
+    fix={"": "Run `pip install ninja`", "off-the-path": _EXTEND_PATH},
 )
 
 
@@ -57,8 +77,9 @@ compiler_rules.warn(
 def compilers(startup: Startup) -> Findings:
     """The compilers that a first start will call are there.
 
-    Triton needs a C compiler and Python.h. FlashInfer needs nvcc, a C++ compiler and ninja, unless its kernels are
-    installed ready-built, and DeepGEMM needs nvcc. It only warns where a cache may hold what would be built.
+    Triton needs a C compiler and Python.h. triton-ascend needs a C++ compiler, Python.h, and CANN's bisheng and
+    bishengir-compile. FlashInfer needs nvcc, a C++ compiler and ninja, unless its kernels are installed ready-built,
+    and DeepGEMM needs nvcc. It only warns where a cache may hold what would be built.
     """
     yield from concluded(
         compiler_rules, startup.compilers(), say("a first start finds {met:list}"), say("no compiler is known to run")

@@ -48,6 +48,13 @@
   witness: "@triton.jit"
   releases: "0.19.0 to 0.33.0"
 
+# The second text is for releases that have only the V2 runner. In 0.18 that runner has a kernel too, but is optional.
+- id: ascend-maps-slots-with-triton
+  package: vllm-ascend
+  file: [vllm_ascend/worker/block_table.py, vllm_ascend/worker/v2/block_table.py]
+  witness: ["_compute_slot_mapping_kernel[", "ops.triton.block_table.compute_slot_mappings import"]
+  releases: "0.19.1rc1 to 0.35.0rc1"
+
 - id: vllm-samples-with-flashinfer
   package: vllm
   file: [vllm/envs.py, vllm/v1/sample/ops/topk_topp_sampler.py]

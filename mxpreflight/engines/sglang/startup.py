@@ -58,6 +58,8 @@ def _flashinfer_kernels(site: Site) -> Use | None:
 def _triton(site: Site) -> Use | None:
     if site.vendor is None:
         return None
+    if site.vendor == "ascend":
+        return Use(say("this launch may need no Triton kernel"))
     is_native = site.flag("attention-backend") == "torch_native"
     return Use(say("this backend may run no Triton kernel") if is_native else None)
 

@@ -85,9 +85,20 @@ def _is_common(site: Site) -> bool:
 def _triton(site: Site) -> Use | None:
     if site.vendor is None:
         return None
+    if site.vendor == "ascend":
+        return Use(None if _maps_slots_on_ascend(site) else say("this launch may need no Triton kernel"))
     if site.vendor == "nvidia" and site.context.witnessed("startup.vllm-maps-slots-with-triton"):
         return Use()
     return _compiles(site) or Use(say("under --enforce-eager, only some models and features run a Triton kernel"))
+
+
+def _maps_slots_on_ascend(site: Site) -> bool:
+    """Whether every request runs a Triton kernel. Otherwise vLLM can switch Triton off, and do without."""
+    other_ways = ("worker-cls", "decode-context-parallel-size", "prefill-context-parallel-size")
+    if site.context.flags.doubt or any(map(site.context.flags.has, other_ways)) or not _is_common(site):
+        return False
+    on_910 = any("910" in card.name for card in site.cards)
+    return on_910 and bool(site.context.witnessed("startup.ascend-maps-slots-with-triton"))
 
 
 def _inductor(site: Site) -> Use | None:

@@ -13,11 +13,15 @@ from mxpreflight.trouble import Trouble
 
 STANDARD_LIBRARY = re.compile(r"(.*)/lib(?:64)?/(python3\.\d+t?)/lib-dynload")
 SYSTEM_HEADERS = ("/usr/include", "/usr/local/include")
+ASCEND_BACKENDS = ("backends/ascend", "backends/huawei")  # the second in its first releases
+# Where to look in CANN for a compiler that is off the path. They serve only the fix.
+CANN_PROGRAMS = ("bin", "tools/bishengir/bin", "tools/bisheng_compiler/bin", "compiler/ccec_compiler/bin")
+UNREAD = say("this build of Triton was not read")
 
 
 def examine(site: Site) -> Iterator[Seen]:
     lacks_gcc = False  # one package brings gcc and g++, so only the first of them is reported
-    for seen in (*_for_triton(site), *_for_inductor(site), *_for_cuda(site)):
+    for seen in (*_for_triton(site), *_for_triton_ascend(site), *_for_inductor(site), *_for_cuda(site)):
         is_gcc = isinstance(seen, Trouble) and seen.code in ("no-c-compiler", "no-cxx-compiler") and not seen.case
         if not (is_gcc and lacks_gcc):
             yield seen
@@ -35,7 +39,7 @@ def _compiler(site: Site, variable: str, usual: tuple[str, ...], trouble: Troubl
 
 
 def _for_triton(site: Site) -> Iterator[Seen]:
-    """It builds a small extension module before its first kernel. Ascend's fork has a toolchain of its own."""
+    """It builds a small extension module before its first kernel."""
     use = site.use("triton") if site.packages.module("triton") and site.vendor in ("nvidia", "metax") else None
     as_released = use and site.packages.holds("triton/runtime/build.py", "Failed to find C compiler")  # verbatim
     if not use or as_released is False:
@@ -43,10 +47,57 @@ def _for_triton(site: Site) -> Iterator[Seen]:
     compiler = _compiler(site, "CC", ("gcc", "clang"), Trouble("no-c-compiler"))
     for seen in (compiler, _python_header(site)):
         if isinstance(seen, Trouble):
-            unread = None if as_released and site.vendor == "nvidia" else say("this build of Triton was not read")
+            unread = None if as_released and site.vendor == "nvidia" else UNREAD
             yield seen.but(doubt=use.doubt or unread or seen.doubt or _built_before(site))
         elif seen:
             yield seen
+
+
+def _for_triton_ascend(site: Site) -> Iterator[Seen]:
+    """It builds its driver's module and each kernel's launcher as C++, and the kernels with CANN's compilers."""
+    if site.vendor != "ascend" or any("310" in card.name for card in site.cards):  # those run no Triton kernel
+        return
+    backend = next((each for each in ASCEND_BACKENDS if site.packages.path("triton", each)), None)
+    if not backend or not site.packages.holds(f"triton/{backend}/utils.py", "Failed to find C++ compiler"):  # verbatim
+        return
+    if not (use := site.use("triton")):
+        return
+    compiler = _compiler(site, "CC", ("g++", "clang++"), Trouble("no-launcher-compiler"))
+    for seen in (compiler, _python_header(site), *_of_cann(site, backend)):
+        if isinstance(seen, Trouble):
+            is_cached = seen.subject != "bisheng"  # that one is asked for its targets at every start
+            yield seen.but(doubt=use.doubt or seen.doubt or (_built_before(site) if is_cached else None))
+        elif seen:
+            yield seen
+
+
+def _of_cann(site: Site, backend: str) -> Iterator[Seen]:
+    """Its environment puts them on PATH. Where that is not loaded, or is yet to be, env.cann speaks."""
+    if not site.env.get("ASCEND_HOME_PATH") or "environment" in site.invocation.doubts:
+        return
+    holds, utils = site.packages.holds, f"triton/{backend}/utils.py"
+    if holds(f"triton/{backend}/driver.py", "npucompiler = _get_bisheng_path()"):
+        seen = _npu_compiler(site, "bisheng", "ccec")
+        yield seen.but(case="inactive") if isinstance(seen, Trouble) else seen
+        if isinstance(seen, Trouble):
+            return  # one PATH brings both
+    if site.packages.path("triton", f"{backend}/bishengir/bin/bishengir-compile"):  # later releases may bring it
+        yield Met("bishengir-compile")
+    elif holds(utils, 'shutil.which("bishengir-compile")'):
+        seen = _npu_compiler(site, "bishengir-compile", "npuc")
+        looks_nowhere_else = holds(utils, "def _get_npucompiler_path() -> str:\n    npu_compiler_path = shutil.which(")
+        yield seen.but(doubt=None if looks_nowhere_else else UNREAD) if isinstance(seen, Trouble) else seen
+
+
+def _npu_compiler(site: Site, name: str, other_name: str) -> Seen:
+    """The one on PATH, else the one of its other name in the folder that a variable names."""
+    if site.program(name):
+        return Met(name)
+    if site.program(os.path.join(site.env.get("TRITON_NPU_COMPILER_PATH", ""), other_name)):
+        return Met(other_name)
+    places = (f"{site.env['ASCEND_HOME_PATH']}/{each}" for each in CANN_PROGRAMS)
+    folder = next((each for each in places if site.program(f"{each}/{name}")), None)
+    return Trouble("no-npu-compiler", subject=name, remedy="off-the-path" if folder else "", name=name, folder=folder)
 
 
 def _built_before(site: Site) -> str | None:

@@ -2,13 +2,14 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts.cards import Visible
 from mxpreflight.facts.interpreter import find_program
 from mxpreflight.facts.launch_doubts import purpose_doubt
 from mxpreflight.facts.packages import Packages
+from mxpreflight.facts.vendors.base import Card
 from mxpreflight.host import folders, system
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.context import Context
@@ -71,10 +72,15 @@ class Site:
         return None
 
     @property
+    def cards(self) -> Sequence[Card]:
+        """Those that the launch can see. Empty where they are not known."""
+        visible = self.facts.find(Visible)
+        return visible.cards if visible else ()
+
+    @property
     def capability(self) -> tuple[int, int] | None:
         """The compute capability of the launch's first card."""
-        visible = self.facts.find(Visible)
-        return visible.cards[0].capability if visible and visible.cards else None
+        return self.cards[0].capability if self.cards else None
 
     @property
     def model(self) -> Model | None:
