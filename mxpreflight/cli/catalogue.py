@@ -2,8 +2,7 @@
 
 import json
 import sys
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mxpreflight import verdicts, witnesses
@@ -11,25 +10,35 @@ from mxpreflight.cli import output
 from mxpreflight.cli.door import complain
 from mxpreflight.cli.options import Options
 from mxpreflight.cluster import CATALOGUE
+from mxpreflight.data.texts import row_text
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.inspection.rules import CATALOGUE as OF_INSPECT
-from mxpreflight.messages import outline
+from mxpreflight.messages import ENGLISH, outline, say, translated
 from mxpreflight.plan.rules import CATALOGUE as OF_PLAN
 from mxpreflight.records import NamedTuple
-from mxpreflight.reports.wording import printable
+from mxpreflight.reports.page import Page, as_text
+from mxpreflight.rules.known import outlined
 from mxpreflight.run import plugins
 from mxpreflight.run.selection import TABLE_OF_AREA, area, in_report_order, suggestion
 from mxpreflight.verdicts import Rule
 
 GROUNDS = {
-    "engine": "the engine's own word: it refused the launch in a dry run",
-    "source": "upstream source. It fails only where a witness is found, in the installed files or in their release",
-    "installed": "what it reads in the installed files",
-    "sum": "arithmetic. It fails only when every flag is known to be counted, or to have no bearing",
-    "measured": "what it sees on this machine",
+    "engine": say("the engine's own word: it refused the launch in a dry run"),
+    "source": say(
+        "upstream source. It fails only where a witness is found, in the installed files or in their release"
+    ),
+    "installed": say("what it reads in the installed files"),
+    "sum": say("arithmetic. It fails only when every flag is known to be counted, or to have no bearing"),
+    "measured": say("what it sees on this machine"),
 }
-VERDICTS = {"fail": "Fails", "warn": "Warns", "unknown": "Is unknown", "skip": "Skips"}
+VERDICTS = {
+    "fail": say("Fails: {message}"),
+    "warn": say("Warns: {message}"),
+    "unknown": say("Is unknown: {message}"),
+    "skip": say("Skips: {message}"),
+}
+WIDEST_ID = 30
 
 
 class Article(NamedTuple):
@@ -40,15 +49,11 @@ class Article(NamedTuple):
 
 
 def checks(loaded: plugins.Plugins) -> list[Article]:
-    articles = [
-        Article(
-            check.id,
-            check.explanation[0],
-            [*check.explanation[1:], *["Runs only with `--deep`."] * check.deep],
-            _rules_of(check.id),
-        )
-        for check in in_report_order(loaded.checks)
-    ]
+    articles = []
+    for check in in_report_order(loaded.checks):
+        summary, *explanation = map(say, check.explanation)
+        explanation += [say("Runs only with `--deep`.")] if check.deep else []
+        articles.append(Article(check.id, summary, explanation, _rules_of(check.id)))
     others = CATALOGUE | OF_PLAN | OF_INSPECT
     articles += [Article(id, summary, [more], _rules_of(id)) for id, (summary, more) in others.items()]
     areas = list(dict.fromkeys(area(article.id) for article in articles))
@@ -62,47 +67,56 @@ def _rules_of(check: str) -> list[Rule]:
 
 def rows(loaded: plugins.Plugins, name: str) -> list[Article]:
     """The known issues, or the log signatures."""
-    return [
-        Article(
-            f"{name}.{row['id']}",
-            row["message"],
-            [f"{key.title()}: {row[key]}" for key in ("fix", "source") if key in row] + _seen(f"{name}.{row['id']}"),
-        )
-        for row in loaded.tables.rows(TABLE_OF_AREA[name])
-    ]
+    return [_of_row(name, row) for row in loaded.tables.rows(TABLE_OF_AREA[name])]
+
+
+def _of_row(name: str, row: Mapping[str, Any]) -> Article:
+    def text(field: str) -> str:
+        return outlined(row_text(row, field)) if name == "known" else row_text(row, field)
+
+    id = f"{name}.{row['id']}"
+    explanation = [say("Fix: {fix}", fix=text("fix"))] if "fix" in row else []
+    explanation += [say("Source: {source}", source=row["source"])] if "source" in row else []
+    return Article(id, text("message"), explanation + _seen(id))
 
 
 def _of_rule(rule: Rule) -> Article:
-    explanation = [f"Or: {outline(message)}" for message in list(rule.messages.values())[1:]]
-    explanation += [f"Fix: {fix}" for fix in dict.fromkeys(map(outline, rule.fixes.values())) if fix]
-    explanation += [f"Container flag: {outline(flag)}" for flag in rule.flags]
+    explanation = [say("Or: {message}", message=outline(message)) for message in list(rule.messages.values())[1:]]
+    explanation += [say("Fix: {fix}", fix=fix) for fix in dict.fromkeys(map(outline, rule.fixes.values())) if fix]
+    explanation += [say("Container flag: {flag}", flag=outline(flag)) for flag in rule.flags]
     return Article(rule.id, _objection(rule), [*explanation, *_ground(rule)])
 
 
 def _objection(rule: Rule) -> str:
-    return f"{VERDICTS[rule.status]}: {outline(next(iter(rule.messages.values())))}"
+    return say(VERDICTS[rule.status], message=outline(next(iter(rule.messages.values()))))
 
 
 def _ground(rule: Rule) -> list[str]:
-    return [f"Ground: {GROUNDS[rule.ground]}.", *_seen(rule.id)] if rule.ground else []
+    return [say("Ground: {ground}.", ground=GROUNDS[rule.ground]), *_seen(rule.id)] if rule.ground else []
 
 
 def _seen(rule: str) -> list[str]:
     return [
-        f"Witness: {' or '.join(map(repr, each.texts))} in {' or '.join(each.files)}, "
-        f"{each.package or each.source} {each.releases}"
+        say(
+            "Witness: {texts:join  or } in {files:join  or }, {software} {releases}",
+            texts=map(repr, each.texts),
+            files=each.files,
+            software=each.package or each.source,
+            releases=each.releases,
+        )
         for each in witnesses.of_rule(rule)
     ]
 
 
-def _document(article: Article) -> dict[str, Any]:
+def _document(article: Article, language: str) -> dict[str, Any]:
     rules = [verdicts.registered[article.id]] if article.id in verdicts.registered else article.rules
     described = [
         {"id": rule.id, "status": rule.status, "ground": rule.ground}
         | {"witnesses": [_witness_document(each) for each in witnesses.of_rule(rule.id)]}
         for rule in rules
     ]
-    return article._asdict() | {"rules": described}
+    summary, *explanation = (translated(text, language) for text in (article.summary, *article.explanation))
+    return {"id": article.id, "summary": summary, "explanation": explanation, "rules": described}
 
 
 def _witness_document(witness: witnesses.Witness) -> dict[str, Any]:
@@ -110,41 +124,34 @@ def _witness_document(witness: witnesses.Witness) -> dict[str, Any]:
     return where | {"texts": witness.texts, "releases": witness.releases}
 
 
-def markdown(articles: list[Article]) -> str:
+def markdown(articles: list[Article], language: str = ENGLISH) -> str:
     """The page docs/checks.md."""
-    page, heading = ["# The checks", "The output of `mxpreflight list --format markdown`."], None
+    parts, heading = [say("# The checks"), say("The output of `mxpreflight list --format markdown`.")], None
     for article in articles:
         if heading != (heading := area(article.id)):
-            page.append(f"## {heading}")
-        page += [f"### `{article.id}`", article.summary, *article.explanation]
-        named = [f"`{rule.name}` ({rule.ground or 'warns'})" for rule in article.rules]
-        page += [f"Rules: {', '.join(named)}."] if named else []
-    return "\n\n".join(page) + "\n"
+            parts.append(f"## {heading}")
+        parts += [f"### `{article.id}`", article.summary, *article.explanation]
+        named = [
+            say("`{rule}` ({ground})", rule=rule.name, ground=rule.ground or say("warns")) for rule in article.rules
+        ]
+        parts += [say("Rules: {rules:join , }.", rules=named)] if named else []
+    return "\n\n".join(translated(part, language) for part in parts) + "\n"
 
 
-def _wrapped(text: str, first: str = "", rest: str = "") -> str:
-    return textwrap.fill(
-        printable(text),
-        80,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
-
-
-def _in_full(article: Article) -> str:
-    paragraphs = [_wrapped(text) for text in (article.id, article.summary, *article.explanation)]
+def _in_full(article: Article, page: Page) -> str:
+    paragraphs = [page.lines(text) for text in (article.id, article.summary, *article.explanation)]
     for rule in article.rules:
-        lines = [_wrapped(text, "  ", "    ") for text in (_objection(rule), *_ground(rule))]
-        paragraphs.append("\n".join([rule.id, *lines]))
-    return "\n\n".join(paragraphs) + "\n"
+        texts = (_objection(rule), *_ground(rule))
+        paragraphs.append([rule.id, *(line for text in texts for line in page.lines(text, "  ", "    "))])
+    return as_text(paragraphs)
 
 
-def _index(articles: list[Article]) -> str:
-    column = min(max(len(article.id) for article in articles) + 2, 32)
-    lines = (f"{article.id + '  ':<{column}}{article.summary}" for article in articles)
-    return "".join(_wrapped(line, rest=" " * column) + "\n" for line in lines)
+def _index(articles: list[Article], page: Page) -> str:
+    width = min(max(len(article.id) for article in articles), WIDEST_ID)
+    indent = page.cell("", width)
+    return as_text(
+        [[line for each in articles for line in page.lines(each.summary, page.cell(each.id, width), indent)]]
+    )
 
 
 def run(options: Options) -> int:
@@ -152,7 +159,7 @@ def run(options: Options) -> int:
     for problem in loaded.problems:
         complain(problem.message)
     if len(options.operands) > 1:
-        raise UsageError("`list` takes one area, check or rule")
+        raise UsageError(say("`list` takes one area, check or rule"))
     wanted = options.operands[0].lower().partition(":")[0] if options.operands else None
     articles = checks(loaded) + (rows(loaded, area(wanted)) if wanted and area(wanted) in TABLE_OF_AREA else [])
     chosen = [article for article in articles if wanted in (None, article.id, area(article.id))]
@@ -160,12 +167,15 @@ def run(options: Options) -> int:
         chosen = [_of_rule(verdicts.registered[wanted])]
     if not chosen:
         ids = [*(article.id for article in articles), *verdicts.registered]
-        raise UsageError(f"there is no check, rule or area {wanted}{suggestion(wanted or '', ids)}")
+        hint = suggestion(wanted or "", ids)
+        raise UsageError(say("there is no check, rule or area {id}{hint}", id=wanted, hint=hint))
+    language = options.language_of(options.format)
     if options.format == "json":
-        text = json.dumps([_document(article) for article in chosen], indent=2) + "\n"
+        documents = [_document(article, language) for article in chosen]
+        text = json.dumps(documents, indent=2, ensure_ascii=language == ENGLISH) + "\n"
     elif options.format == "markdown":
-        text = markdown(chosen)
+        text = markdown(chosen, language)
     else:
-        text = _in_full(chosen[0]) if chosen[0].id == wanted else _index(chosen)
+        text = _in_full(chosen[0], Page(language)) if chosen[0].id == wanted else _index(chosen, Page(language))
     output.show(text, sys.stdout)
     return 0

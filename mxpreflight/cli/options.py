@@ -24,7 +24,7 @@ SWITCH_WORDS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys((
 def _one_of(choices: Sequence[str]) -> Callable[[str], str]:
     def convert(text: str) -> str:
         if text.lower() not in choices:
-            raise ValueError(f"{text!r} is not one of {', '.join(choices)}")
+            raise ValueError(say("{text!r} is not one of {choices:join , }", text=text, choices=choices))
         return text.lower()
 
     return convert
@@ -36,31 +36,31 @@ def _language(text: str) -> str:
 
 def _seconds(text: str) -> float:
     if not re.fullmatch(r"\d{1,6}(\.\d+)?s?|\.\d+", text, re.ASCII):
-        raise ValueError(f"{text!r} is not a number of seconds")
+        raise ValueError(say("{text!r} is not a number of seconds", text=text))
     return float(text.removesuffix("s"))
 
 
 def _timeout(text: str) -> float:
     if not _seconds(text):
-        raise ValueError("0 leaves no time to check anything")
+        raise ValueError(say("0 leaves no time to check anything"))
     return _seconds(text)
 
 
 def _count(text: str) -> int:
     if not re.fullmatch(r"[1-9]\d{0,5}", text, re.ASCII):
-        raise ValueError(f"{text!r} is not a whole number from 1 to 999999")
+        raise ValueError(say("{text!r} is not a whole number from 1 to 999999", text=text))
     return int(text)
 
 
 def _pid(text: str) -> int:
     if not re.fullmatch(r"[1-9]\d{0,8}", text, re.ASCII):
-        raise ValueError(f"{text!r} is not a process id")
+        raise ValueError(say("{text!r} is not a process id", text=text))
     return int(text)
 
 
 def _interval(text: str) -> float:
     if _seconds(text) < LEAST_INTERVAL:
-        raise ValueError(f"the kernel's counters need {LEAST_INTERVAL:g} s or more to show progress")
+        raise ValueError(say("the kernel's counters need {least:g} s or more to show progress", least=LEAST_INTERVAL))
     return _seconds(text)
 
 
@@ -68,14 +68,17 @@ def _length(text: str) -> int:
     """With vLLM's suffixes: k is 1000, and K is 1024."""
     match = re.fullmatch(r"([1-9]\d{0,7})([kKmM]?)", text, re.ASCII)
     if not match:
-        raise ValueError(f"{text!r} is not a number of tokens such as 32768 or 32K")
+        raise ValueError(say("{text!r} is not a number of tokens such as 32768 or 32K", text=text))
     return int(match[1]) * {"": 1, "k": 1000, "K": 1 << 10, "m": 1000_000, "M": 1 << 20}[match[2]]
 
 
 def _address(text: str) -> str:
     import ipaddress
 
-    return str(ipaddress.ip_address(text))
+    try:
+        return str(ipaddress.ip_address(text))
+    except ValueError:
+        raise ValueError(say("{text!r} is not an IPv4 or IPv6 address", text=text)) from None
 
 
 def _requirement(text: str) -> str:
@@ -83,7 +86,8 @@ def _requirement(text: str) -> str:
         return "module:" + text.partition(":")[2]
     plain = text.lower().replace(" ", "")
     if plain not in MODULES and not re.fullmatch(r"(rdma|gpus)(=[1-9]\d{0,4})?", plain, re.ASCII):
-        raise ValueError(f"{text!r} is not one of rdma, rdma=N, gpus=N, {', '.join(MODULES)}, module:NAME")
+        choices = ("rdma", "rdma=N", "gpus=N", *MODULES, "module:NAME")
+        raise ValueError(say("{text!r} is not one of {choices:join , }", text=text, choices=choices))
     return plain
 
 
@@ -97,56 +101,61 @@ class Option(NamedTuple):
 
 
 OPTIONS = {
-    "format": Option("what is printed (default table)", "|".join(FORMATS), _one_of(FORMATS), default="table"),
-    "output": Option("also write the report there, atomically; JSON unless named", "[FORMAT:]FILE", repeats=True),
+    "format": Option(say("what is printed (default table)"), "|".join(FORMATS), _one_of(FORMATS), default="table"),
+    "output": Option(say("also write the report there, atomically; JSON unless named"), "[FORMAT:]FILE", repeats=True),
     "lang": Option(
         say("the language of the messages (default: the locale's, but English in JSON and Prometheus)"),
         "|".join(LANGUAGES),
         _language,
     ),
-    "verbose": Option("show every finding in the table"),
+    "verbose": Option(say("show every finding in the table")),
     "require": Option(
-        f"make an absence a failure: rdma[=N], gpus=N, {', '.join(MODULES)}, module:NAME", "WHAT", _requirement, True
+        say("make an absence a failure: {choices:join , }", choices=("rdma[=N]", "gpus=N", *MODULES, "module:NAME")),
+        "WHAT",
+        _requirement,
+        True,
     ),
-    "pinned": Option("host memory that must be pinnable beyond the launch's, such as 200GiB", "SIZE", parse_size),
-    "only": Option("run only this area, check or rule", "ID[:SUBJECT]", str.lower, repeats=True),
+    "pinned": Option(say("host memory that must be pinnable beyond the launch's, such as 200GiB"), "SIZE", parse_size),
+    "only": Option(say("run only this area, check or rule"), "ID[:SUBJECT]", str.lower, repeats=True),
     "ignore": Option(
-        "leave out this area, check or rule, or one subject of it", "ID[:SUBJECT]", str.lower, repeats=True
+        say("leave out this area, check or rule, or one subject of it"), "ID[:SUBJECT]", str.lower, repeats=True
     ),
-    "fail-on": Option("what makes a no-go (default fail)", "|".join(FAIL_ON), _one_of([*FAIL_ON]), default="fail"),
-    "wait": Option("on a no-go, check again until it clears or this time is up", "SECONDS", _seconds, default=0),
-    "follow": Option("also check each server that the command starts, at the moment that it starts"),
-    "no-probes": Option("only read files and ask the vendor's inventory"),
-    "deep": Option("also create GPU contexts, pin at full size, import modules and move data"),
-    "timeout": Option("the deadline for the whole run (default 15, or 600 with --deep)", "SECONDS", _timeout),
-    "python": Option("the interpreter whose packages count (default: the launch's, else python3)", "PATH"),
-    "plugins": Option("a folder with more checks (.py) and table rows (.yaml)", "DIR", repeats=True),
-    "snapshot": Option("judge a recorded machine instead of this one", "FILE"),
-    "anonymize": Option("replace host names, addresses, user names and serial numbers"),
-    "nodes": Option("the nodes to check over SSH, such as 'gpu[01-32]'", "SET"),
-    "ray": Option("check every node of the running Ray cluster"),
-    "container": Option("check inside this container on each node", "NAME"),
-    "remote-command": Option("how to start mxpreflight on a node (default mxpreflight)", "COMMAND"),
-    "reports": Option("keep each node's report in this folder", "DIR"),
-    "engine": Option("the engine to plan for, vllm or sglang (default: the one installed)", "NAME", str.lower),
+    "fail-on": Option(say("what makes a no-go (default fail)"), "|".join(FAIL_ON), _one_of([*FAIL_ON]), default="fail"),
+    "wait": Option(say("on a no-go, check again until it clears or this time is up"), "SECONDS", _seconds, default=0),
+    "follow": Option(say("also check each server that the command starts, at the moment that it starts")),
+    "no-probes": Option(say("only read files and ask the vendor's inventory")),
+    "deep": Option(say("also create GPU contexts, pin at full size, import modules and move data")),
+    "timeout": Option(say("the deadline for the whole run (default 15, or 600 with --deep)"), "SECONDS", _timeout),
+    "python": Option(say("the interpreter whose packages count (default: the launch's, else python3)"), "PATH"),
+    "plugins": Option(say("a folder with more checks (.py) and table rows (.yaml)"), "DIR", repeats=True),
+    "snapshot": Option(say("judge a recorded machine instead of this one"), "FILE"),
+    "anonymize": Option(say("replace host names, addresses, user names and serial numbers")),
+    "nodes": Option(say("the nodes to check over SSH, such as 'gpu[01-32]'"), "SET"),
+    "ray": Option(say("check every node of the running Ray cluster")),
+    "container": Option(say("check inside this container on each node"), "NAME"),
+    "remote-command": Option(say("how to start mxpreflight on a node (default mxpreflight)"), "COMMAND"),
+    "reports": Option(say("keep each node's report in this folder"), "DIR"),
+    "engine": Option(say("the engine to plan for, vllm or sglang (default: the one installed)"), "NAME", str.lower),
     "length": Option(
-        "the tokens of one request, such as 32K (default: the most that fits)",
+        say("the tokens of one request, such as 32K (default: the most that fits)"),
         "TOKENS",
         _length,
         aliases=("--max-model-len", "--context-length"),
     ),
     "requests": Option(
-        "the requests of that length to hold at once (default 1)",
+        say("the requests of that length to hold at once (default 1)"),
         "N",
         _count,
         default=1,
         aliases=("--concurrency", "--max-num-seqs", "--max-running-requests"),
     ),
-    "nnodes": Option("the nodes like this one that may be used (default 1)", "N", _count, aliases=("--nodes",)),
-    "peer": Option("the address of another node, in the order of their ranks", "ADDRESS", _address, repeats=True),
-    "pid": Option("the server, or any process of it (default: every server that is seen)", "PID", _pid),
-    "interval": Option("the time between the samples (default 2); from 60 on, a stall fails", "SECONDS", _interval),
-    "record": Option("also write a snapshot there, for `inspect --snapshot` elsewhere", "FILE"),
+    "nnodes": Option(say("the nodes like this one that may be used (default 1)"), "N", _count, aliases=("--nodes",)),
+    "peer": Option(say("the address of another node, in the order of their ranks"), "ADDRESS", _address, repeats=True),
+    "pid": Option(say("the server, or any process of it (default: every server that is seen)"), "PID", _pid),
+    "interval": Option(
+        say("the time between the samples (default 2); from 60 on, a stall fails"), "SECONDS", _interval
+    ),
+    "record": Option(say("also write a snapshot there, for `inspect --snapshot` elsewhere"), "FILE"),
 }
 REPORTING = ("format", "output", "lang", "verbose", "only", "ignore", "fail-on")
 JUDGING = ("require", "pinned", "no-probes", "deep", "timeout", "python", "plugins")
@@ -162,24 +171,24 @@ class Command(NamedTuple):
 COMMANDS = {
     "check": Command(
         "check",
-        "Report on this container, and on the launch if one is given",
+        say("Report on this container, and on the launch if one is given"),
         (*REPORTING, *JUDGING, "wait", "snapshot", "anonymize"),
     ),
     "exec": Command(
-        "hook", "Check, report on stderr, then become the launch", (*REPORTING, *JUDGING, "wait", "follow")
+        "hook", say("Check, report on stderr, then become the launch"), (*REPORTING, *JUDGING, "wait", "follow")
     ),
     "explain": Command(
-        "explain", "Name the causes in a server or kernel log", (*REPORTING, "plugins", "anonymize"), "LOG..."
+        "explain", say("Name the causes in a server or kernel log"), (*REPORTING, "plugins", "anonymize"), "LOG..."
     ),
     "inspect": Command(
         "inspect",
-        "Say whether a running server is working or stuck, and where",
+        say("Say whether a running server is working or stuck, and where"),
         ("pid", "interval", *REPORTING, "no-probes", "timeout", "python", "plugins", "record", "snapshot", "anonymize"),
         "",
     ),
     "plan": Command(
         "plan",
-        "Give launches of a model that will work on this machine",
+        say("Give launches of a model that will work on this machine"),
         (
             *("engine", "length", "requests", "nnodes", "peer", "format", "output", "verbose", "ignore", "fail-on"),
             *("lang", "require", "no-probes", "timeout", "python", "plugins", "snapshot", "anonymize"),
@@ -188,16 +197,16 @@ COMMANDS = {
     ),
     "snapshot": Command(
         "snapshot",
-        "Record what the checks read, for `check --snapshot` elsewhere",
+        say("Record what the checks read, for `check --snapshot` elsewhere"),
         ("output", "lang", "only", "ignore", *JUDGING, "anonymize"),
     ),
-    "compare": Command("compare", "Find the nodes whose reports differ from the others'", REPORTING, "REPORT..."),
+    "compare": Command("compare", say("Find the nodes whose reports differ from the others'"), REPORTING, "REPORT..."),
     "fleet": Command(
         "fleet",
-        "Check many nodes, then compare them",
+        say("Check many nodes, then compare them"),
         ("nodes", "ray", "container", "remote-command", "reports", *REPORTING, *JUDGING, "wait"),
     ),
-    "list": Command("catalogue", "List the checks, or explain one", ("format", "lang", "plugins"), "ID"),
+    "list": Command("catalogue", say("List the checks, or explain one"), ("format", "lang", "plugins"), "ID"),
 }
 
 
@@ -268,31 +277,45 @@ class Options(argparse.Namespace):
 
 
 class _Parser(argparse.ArgumentParser):
+    """It only sorts the words. Help and errors are ours, so that they follow the language."""
+
+    def __init__(self, name: str, language: str) -> None:
+        # A prefix that is unique today would break when an option is added.
+        super().__init__(f"mxpreflight {name}", allow_abbrev=False, exit_on_error=False)  # verbatim
+        self.name, self.language = name, language
+        self.add_argument("--version", action="version", version=f"mxpreflight {__version__}")  # verbatim
+        for key in COMMANDS[name].options:
+            if OPTIONS[key].value:
+                self.add_argument(*_flags(key), dest=key, action="append")
+            else:
+                self.add_argument(*_flags(key), dest=key, action="append_const", const="1")
+
+    def sort(self, words: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+        try:
+            return self.parse_known_args(words)
+        except argparse.ArgumentError as error:
+            flags = error.argument_name or ""
+        if any(OPTIONS[key].value and flags == "/".join(_flags(key)) for key in COMMANDS[self.name].options):
+            raise UsageError(say("{option} needs a value", option=flags))
+        raise UsageError(say("{option} takes no value", option=flags))
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
+    def format_help(self) -> str:
+        from mxpreflight.cli import help
 
-def _parser(name: str) -> _Parser:
-    command = COMMANDS[name]
-    overview = "".join(f"  {name:<10}{each.job}\n" for name, each in COMMANDS.items())
-    operands = command.operands if command.operands in ("MODEL", "") else f"[{command.operands}]"
-    parser = _Parser(
-        prog=f"mxpreflight {name}",
-        usage=f"%(prog)s [OPTIONS] {operands}".rstrip(),
-        description=f"{command.job}.",
-        epilog=f"commands:\n{overview}\nEvery option can also be set as MXPREFLIGHT_<NAME>; commas separate values.",
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80),
-        allow_abbrev=False,  # a prefix that is unique today would break when an option is added
-    )
-    parser.add_argument("--version", action="version", version=f"mxpreflight {__version__}")
-    for key in command.options:
-        option = OPTIONS[key]
-        flags = ("-v", "--verbose") if key == "verbose" else (f"--{key}", *option.aliases)
-        if option.value:
-            parser.add_argument(*flags, dest=key, action="append", metavar=option.value, help=option.help)
-        else:
-            parser.add_argument(*flags, dest=key, action="append_const", const="1", help=option.help)
-    return parser
+        command = COMMANDS[self.name]
+        operands = command.operands if command.operands in ("MODEL", "") else f"[{command.operands}]"
+        options = {"-h, --help": say("show this help and exit"), "--version": say("show the version and exit")}
+        for key in command.options:
+            options[f"{', '.join(_flags(key))} {OPTIONS[key].value or ''}".rstrip()] = OPTIONS[key].help
+        jobs = {name: each.job for name, each in COMMANDS.items()}
+        return help.text(f"{self.prog} [OPTIONS] {operands}", command.job, options, jobs, self.language)
+
+
+def _flags(key: str) -> tuple[str, ...]:
+    return ("-v", "--verbose") if key == "verbose" else (f"--{key}", *OPTIONS[key].aliases)
 
 
 def _converted(option: Option, texts: Sequence[str], origin: str) -> Any:
@@ -304,12 +327,18 @@ def _converted(option: Option, texts: Sequence[str], origin: str) -> Any:
         text = texts[-1].strip()
         return option.convert(text) if option.value else SWITCH_WORDS[_one_of([*SWITCH_WORDS])(text)]
     except ValueError as error:
-        raise UsageError(f"{origin}: {error}") from None
+        raise UsageError(say("{topic}: {text}", topic=origin, text=error)) from None
 
 
-def _start(word: str) -> str:
-    """Enough to know a misplaced word by. The rest may be a launch, with its secrets."""
-    return re.split(r"[\s=]", word.strip(), maxsplit=1)[0]
+def _misplaced(word: str, command: str) -> str | None:
+    """Only the word's start is quoted. The rest may be a launch, with its secrets."""
+    start = re.split(r"[\s=]", word.strip(), maxsplit=1)[0]
+    if word.startswith("-") and word != "-":
+        return say("{word} is not an option of `{name}`; see `mxpreflight {name} --help`", word=start, name=command)
+    if not COMMANDS[command].operands.startswith("--"):
+        return None
+    hint = say("the command comes before its options") if word in COMMANDS else say("put `--` before a launch")
+    return say("{word!r} is neither a command nor an option here; {hint}", word=start, hint=hint)
 
 
 def parse(argv: Sequence[str], env: Mapping[str, str]) -> Options:
@@ -317,14 +346,10 @@ def parse(argv: Sequence[str], env: Mapping[str, str]) -> Options:
     ours, launch = list(argv[:split]), list(argv[split + 1 :])
     name = ours.pop(0) if ours and ours[0] in COMMANDS else "check"
     command = COMMANDS[name]
-    given, rest = _parser(name).parse_known_args(ours)
-    takes_launch = command.operands.startswith("--")
+    given, rest = _Parser(name, language.of_command_line(argv, env)).sort(ours)
     for word in rest:
-        if word.startswith("-") and word != "-":
-            raise UsageError(f"{_start(word)} is not an option of `{name}`; see `mxpreflight {name} --help`")
-        if takes_launch:
-            hint = "the command comes before its options" if word in COMMANDS else "put `--` before a launch"
-            raise UsageError(f"{_start(word)!r} is neither a command nor an option here; {hint}")
+        if message := _misplaced(word, name):
+            raise UsageError(message)
 
     options = Options(command=name, operands=rest + launch, locale=language.of_locale(env))
     for key, option in OPTIONS.items():
@@ -339,7 +364,7 @@ def parse(argv: Sequence[str], env: Mapping[str, str]) -> Options:
             texts = [part for text in texts for part in text.split(",")]
         setattr(options, key.replace("-", "_"), _converted(option, texts, origin))
     if options.deep and options.no_probes:
-        raise UsageError("--deep and --no-probes exclude each other")
+        raise UsageError(say("--deep and --no-probes exclude each other"))
     return options
 
 

@@ -13,12 +13,17 @@ from mxpreflight.cli import door
 from mxpreflight.cli.options import Options
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
-from mxpreflight.messages import listed
+from mxpreflight.messages import say
 from mxpreflight.reports import render
 from mxpreflight.reports.report import Report
 from mxpreflight.run.runner import Progress
 
 WRITE_SECONDS = 3  # for all of --output, whose mount may hang
+PROGRESS = {
+    "checks": say("{done} of {total} checks done; waiting for {pending:list 3}"),
+    "nodes": say("{done} of {total} nodes done; waiting for {pending:list 3}"),
+    "links": say("{done} of {total} links done; waiting for {pending:list 3}"),
+}
 
 
 def _is_stream(path: str) -> bool:
@@ -35,7 +40,7 @@ def write_file(path: str, text: str) -> None:
         else:
             _replace(os.path.realpath(path), text)
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        raise UsageError(say("cannot write {path}: {reason}", path=path, reason=error.strerror)) from None
 
 
 def _write(path: str, text: str, how: int, mode: int = 0o666) -> None:
@@ -67,7 +72,7 @@ def show(text: str, stream: TextIO) -> None:
     except BrokenPipeError:  # `| head` does not change the verdict
         pass
     except OSError as error:
-        raise UsageError(f"cannot write the output: {error.strerror}") from None
+        raise UsageError(say("cannot write the output: {reason}", reason=error.strerror)) from None
 
 
 @contextlib.contextmanager
@@ -100,11 +105,11 @@ def deliver(report: Report, options: Options, stream: TextIO | None = None) -> i
         try:
             write() if _is_stream(path) else max(deadline, Deadline.after(WRITE_SECONDS / 10)).call(write)
         except TimeoutError:
-            unwritten.append(f"cannot write {path}: it did not answer in time")
+            unwritten.append(say("cannot write {path}: it did not answer in time", path=path))
         except UsageError as error:
             unwritten.append(str(error))
     if unwritten:
-        raise UsageError("; ".join(unwritten))
+        raise UsageError(say("{clauses:join ; }", clauses=unwritten))
     return 0 if report.go else 1
 
 
@@ -121,13 +126,13 @@ def progress(what: str) -> Iterator[Progress]:
             nonlocal due, status
             if time.monotonic() < due or not pending:
                 return
-            line = f"{total - len(pending)} of {total} {what} done; waiting for {listed(pending, 3)}"
+            line = say(PROGRESS[what], done=total - len(pending), total=total, pending=pending)
             if terminal:
                 from rich.console import Console
                 from rich.text import Text
 
                 status = status or stack.enter_context(Console(stderr=True).status("", spinner="line"))
-                status.update(Text(line))
+                status.update(Text(door.line(line)))
             else:
                 door.complain(line)
                 due = time.monotonic() + 10

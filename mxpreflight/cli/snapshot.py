@@ -11,7 +11,7 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.host.replay import Replay, exchanges
 from mxpreflight.invocation import engines
-from mxpreflight.messages import listed
+from mxpreflight.messages import say
 from mxpreflight.plan.fabric import default_interface
 from mxpreflight.reports.report import Report
 from mxpreflight.request import Request
@@ -75,7 +75,7 @@ def anonymized(recorded: snapshot.Snapshot, plugins: Plugins) -> snapshot.Snapsh
     with output.stdout_guarded():
         anonymous, kept = anonymity.anonymized(recorded, verdicts)
     if kept:
-        complain(f"not replaced, because a verdict depends on the same word elsewhere: {listed(kept, 64)}")
+        complain(say("not replaced, because a verdict depends on the same word elsewhere: {kept:list 64}", kept=kept))
     return anonymous
 
 
@@ -89,7 +89,7 @@ def run(options: Options) -> int:
     text = (anonymized(recorded, latest.plugins) if options.anonymize else recorded).text()
     for path in options.output:
         output.write_file(path, text)
-        complain(f"wrote {path}; read it before you share it")
+        complain(say("wrote {path}; read it before you share it", path=path))
     if not options.output:
         output.show(text, sys.stdout)
     return 0
@@ -113,10 +113,14 @@ def replay(options: Options) -> rounds.Round:
     try:
         latest = rounds.examine(options, Replay(recorded.exchanges), words, request)
     except (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise UsageError(f"the snapshot {options.snapshot} is damaged, or holds too little: {error}") from None
+        message = say(
+            "the snapshot {path} is damaged, or holds too little: {error}", path=options.snapshot, error=error
+        )
+        raise UsageError(message) from None
     # Shapes do not reach inside a text, such as a probe's output. There, damage shows as a crash that is new.
     crashes = {id: error for id, error in _crashes(latest).items() if id not in recorded.crashed}
     if crashes and not options.operands and not given:
         id = min(crashes)
-        raise UsageError(f"the snapshot {options.snapshot} is damaged: {id} cannot read it ({crashes[id]})")
+        values = {"path": options.snapshot, "check": id, "error": crashes[id]}
+        raise UsageError(say("the snapshot {path} is damaged: {check} cannot read it ({error})", **values))
     return rounds.with_suggestion(latest, options)

@@ -1,61 +1,69 @@
 """Container settings as fixes, in the words of Docker, Compose or Kubernetes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mxpreflight.findings import Finding
+from mxpreflight.messages import say
 from mxpreflight.text import parse_size
 
 _POD_SETTINGS = {
-    "--ulimit memlock": "add IPC_LOCK to securityContext.capabilities.add (it takes effect only for root)",
-    "--cap-add": "add {} to securityContext.capabilities.add",
-    "--ulimit nofile": 'put `ulimit -n "$(ulimit -Hn)";` before the launch, or raise the runtime\'s LimitNOFILE',
-    "--shm-size": "mount an emptyDir with `medium: Memory` and `sizeLimit: {}` at /dev/shm",
-    "--memory": "set resources.limits.memory to {}",
-    "--pids-limit": "raise the kubelet's podPidsLimit",
-    "--group-add": "add {} to securityContext.supplementalGroups",
-    "--network": "set `hostNetwork: true`, or attach a macvlan or SR-IOV interface",
-    "--gpus": "request nvidia.com/gpu under resources.limits",
-    "--device=/dev/nvidia": "request nvidia.com/gpu under resources.limits",
-    "--device=/dev/infiniband": "request your RDMA device plugin's resource under resources.limits",
-    "--device=/dev/mxcd": "request metax-tech.com/gpu under resources.limits",
-    "--device=/dev/dri": "request metax-tech.com/gpu under resources.limits",
-    "--device": "request the accelerator from its device plugin under resources.limits",
-    "-v": "mount {} as a hostPath volume",
-    "-e": "set {} under env",
+    "--ulimit memlock": say("add IPC_LOCK to securityContext.capabilities.add (it takes effect only for root)"),
+    "--cap-add": say("add {value} to securityContext.capabilities.add"),
+    "--ulimit nofile": say('put `ulimit -n "$(ulimit -Hn)";` before the launch, or raise the runtime\'s LimitNOFILE'),
+    "--shm-size": say("mount an emptyDir with `medium: Memory` and `sizeLimit: {value}` at /dev/shm"),
+    "--memory": say("set resources.limits.memory to {value}"),
+    "--pids-limit": say("raise the kubelet's podPidsLimit"),
+    "--group-add": say("add {value} to securityContext.supplementalGroups"),
+    "--network": say("set `hostNetwork: true`, or attach a macvlan or SR-IOV interface"),
+    "--gpus": say("request nvidia.com/gpu under resources.limits"),
+    "--device=/dev/nvidia": say("request nvidia.com/gpu under resources.limits"),
+    "--device=/dev/infiniband": say("request your RDMA device plugin's resource under resources.limits"),
+    "--device=/dev/mxcd": say("request metax-tech.com/gpu under resources.limits"),
+    "--device=/dev/dri": say("request metax-tech.com/gpu under resources.limits"),
+    "--device": say("request the accelerator from its device plugin under resources.limits"),
+    "-v": say("mount {value} as a hostPath volume"),
+    "-e": say("set {value} under env"),
 }
 _COMPOSE_SETTINGS = {
-    "--ulimit memlock": "set `ulimits: {{memlock: {}}}`",
-    "--ulimit nofile": "set `ulimits: {{nofile: 65536}}`",
-    "--cap-add": "add {} to `cap_add`",
-    "--shm-size": "set `shm_size: {}`",
-    "--memory": "set `mem_limit: {}`, or deploy.resources.limits.memory where it has that",
-    "--pids-limit": "set `pids_limit: {}`",
-    "--group-add": "add {} to `group_add`",
-    "--network": "set `network_mode: {}`",
-    "--gpus": "set `gpus: all`",
-    "--device": "add {} to `devices`",
-    "-p": "add {} to `ports`",
-    "-v": "add {} to `volumes`",
-    "-e": "add {} to `environment`",
+    "--ulimit memlock": say("set `ulimits: {{memlock: {value}}}`"),
+    "--ulimit nofile": say("set `ulimits: {{nofile: 65536}}`"),
+    "--cap-add": say("add {value} to `cap_add`"),
+    "--shm-size": say("set `shm_size: {value}`"),
+    "--memory": say("set `mem_limit: {value}`, or deploy.resources.limits.memory where it has that"),
+    "--pids-limit": say("set `pids_limit: {value}`"),
+    "--group-add": say("add {value} to `group_add`"),
+    "--network": say("set `network_mode: {value}`"),
+    "--gpus": say("set `gpus: all`"),
+    "--device": say("add {value} to `devices`"),
+    "-p": say("add {value} to `ports`"),
+    "-v": say("add {value} to `volumes`"),
+    "-e": say("add {value} to `environment`"),
 }
 _SIZED = ("--shm-size", "--memory")
 
 
+def _setting(flag: str, settings: Mapping[str, str]) -> tuple[str, str, str]:
+    """The start of the flag by which it is known, its words and its value."""
+    start = next((start for start in settings if flag.startswith(start)), "")
+    words = settings.get(start) or say("set what `docker run {value}` sets")
+    return start, words, flag.removeprefix(start).lstrip("= ")
+
+
 def _in_pod_words(flag: str) -> str:
-    for start, words in _POD_SETTINGS.items():
-        if flag.startswith(start):
-            value = flag.removeprefix(start).lstrip("= ")
-            value = value.replace("g", "Gi") if start in _SIZED else value
-            return words.format(value.partition(":")[0] if start == "-v" else value)
-    return f"set what `docker run {flag}` sets"
+    start, words, value = _setting(flag, _POD_SETTINGS)
+    if start in _SIZED:
+        value = value.replace("g", "Gi")
+    return say(words, value=value.partition(":")[0] if start == "-v" else value)
 
 
 def _in_compose_words(flag: str) -> str:
-    for start, words in _COMPOSE_SETTINGS.items():
-        if flag.startswith(start):
-            return words.format(flag.removeprefix(start).lstrip("= "))
-    return f"set what `docker run {flag}` sets"
+    _, words, value = _setting(flag, _COMPOSE_SETTINGS)
+    return say(words, value=value)
+
+
+def _with_step(finding: Finding, step: str) -> Finding:
+    return finding._replace(fix=say("{first}. {second}", first=finding.fix, second=step) if finding.fix else step)
 
 
 def in_terms_of(form: str, finding: Finding) -> Finding:
@@ -64,20 +72,20 @@ def in_terms_of(form: str, finding: Finding) -> Finding:
         return finding
     if form == "pod":
         return with_fix(finding, in_pod=True)._replace(flags=())
-    settings = f"In the service, {'; '.join(dict.fromkeys(map(_in_compose_words, finding.flags)))}"
-    return finding._replace(fix=". ".join(filter(None, (finding.fix, settings))), flags=())
+    settings = dict.fromkeys(map(_in_compose_words, finding.flags))
+    return _with_step(finding, say("In the service, {settings:join ; }", settings=settings))._replace(flags=())
 
 
 def with_fix(finding: Finding, in_pod: bool) -> Finding:
     """Word a finding's container flags as its fix. Every warning and failure leaves here with one."""
-    steps = [finding.fix] if finding.fix else []
     if finding.flags and in_pod:
-        steps.append(f"In the pod, {'; '.join(dict.fromkeys(map(_in_pod_words, finding.flags)))}")
-    elif finding.flags and not all(flag in (finding.fix or "") for flag in finding.flags):
-        steps.append(f"Start the container with `{' '.join(finding.flags)}`")
-    if not steps and finding.status in ("warn", "fail"):
-        steps = [f"See `mxpreflight list {finding.check}`"]
-    return finding._replace(fix=". ".join(steps) or None)
+        settings = dict.fromkeys(map(_in_pod_words, finding.flags))
+        return _with_step(finding, say("In the pod, {settings:join ; }", settings=settings))
+    if not all(flag in (finding.fix or "") for flag in finding.flags):
+        return _with_step(finding, say("Start the container with `{flags}`", flags=" ".join(finding.flags)))
+    if not finding.fix and finding.status in ("warn", "fail"):
+        return _with_step(finding, say("See `mxpreflight list {check}`", check=finding.check))
+    return finding._replace(fix=finding.fix or None)
 
 
 def gathered_flags(findings: Iterable[Finding]) -> list[str]:

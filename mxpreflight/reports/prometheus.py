@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from mxpreflight import __version__
 from mxpreflight.findings import STATUSES, Finding
+from mxpreflight.messages import say, translated
 from mxpreflight.reports.report import Report
 
 Sample = tuple[Mapping[str, str], int]
@@ -14,33 +15,38 @@ def render(report: Report) -> str:
     problems = [finding for finding in report.findings if finding.status in ("fail", "warn", "unknown")]
     extents = [({"extent": report.coverage.extent}, 1)] if report.coverage else []
     gauges: list[tuple[str, str, Iterable[Sample]]] = [
-        ("info", "The version of mxpreflight that made the report.", [({"version": __version__}, 1)]),
-        ("go", "The verdict under --fail-on: 1 for go, 0 for no-go.", [({}, int(report.go))]),
-        ("coverage", "How much was examined: launch, partial or machine.", extents),
-        ("findings", "How many findings have each status.", [({"status": name}, summary[name]) for name in STATUSES]),
-        ("ignored_checks", "How many checks were left out on request.", [({}, report.ignored)]),
-        ("finding", "One series for each finding.", [(_identity(finding), 1) for finding in report.findings]),
+        ("info", say("The version of mxpreflight that made the report."), [({"version": __version__}, 1)]),
+        ("go", say("The verdict under --fail-on: 1 for go, 0 for no-go."), [({}, int(report.go))]),
+        ("coverage", say("How much was examined: launch, partial or machine."), extents),
+        (
+            "findings",
+            say("How many findings have each status."),
+            [({"status": name}, summary[name]) for name in STATUSES],
+        ),
+        ("ignored_checks", say("How many checks were left out on request."), [({}, report.ignored)]),
+        ("finding", say("One series for each finding."), [(_identity(finding), 1) for finding in report.findings]),
         # Messages hold readings that change from run to run, so only problems pay for a new series each time.
         (
             "problem_info",
-            "The message and the fix of each fail, warn and unknown.",
+            say("The message and the fix of each fail, warn and unknown."),
             [(_identity(finding) | _words(finding), 1) for finding in problems],
         ),
     ]
     if report.planned:
         plans = [({"plan": str(number)}, plan) for number, plan in enumerate(report.planned.plans, 1)]
         gauges += [
-            ("plan_cards", "The cards of each plan.", [(labels, plan.cards) for labels, plan in plans]),
-            ("plan_kv_tokens", "Its KV cache, in tokens.", [(labels, plan.kv_tokens) for labels, plan in plans]),
+            ("plan_cards", say("The cards of each plan."), [(labels, plan.cards) for labels, plan in plans]),
+            ("plan_kv_tokens", say("Its KV cache, in tokens."), [(labels, plan.kv_tokens) for labels, plan in plans]),
         ]
     if inspected := report.facts.get("inspected"):
         states = [({"pid": str(server["pid"]), "state": server["state"]}, 1) for server in inspected]
-        gauges.append(("server_state", "What each inspected server is doing.", states))
+        gauges.append(("server_state", say("What each inspected server is doing."), states))
     # The collector merges every file in its folder, so each series says whose it is.
     origin = {"host": report.host, "command": report.command}
     lines = []
     for name, meaning, samples in gauges:
-        lines += [f"# HELP mxpreflight_{name} {meaning}", f"# TYPE mxpreflight_{name} gauge"]
+        lines.append(f"# HELP mxpreflight_{name} {translated(meaning, report.language)}")
+        lines.append(f"# TYPE mxpreflight_{name} gauge")  # verbatim
         lines += [f"mxpreflight_{name}{{{_labels({**origin, **labels})}}} {value}" for labels, value in samples]
     return "\n".join(lines) + "\n"
 

@@ -51,7 +51,7 @@ def in_a_row(clauses: Iterable[str]) -> str:
     return say("{clauses:join ; }", clauses=list(filter(None, clauses)))
 
 
-def _with_commas(phrases: Iterable[str | None]) -> str:
+def with_commas(phrases: Iterable[str | None]) -> str:
     return say("{phrases:join , }", phrases=list(filter(None, phrases)))
 
 
@@ -84,7 +84,7 @@ def tally(report: Report) -> str:
     counts = report.summary
     words = _COUNTS | ({"pass": say("{count} harmless")} if report.command == "explain" else {})
     told = [say(template, count=counts[name]) for name, template in words.items() if counts[name]]
-    return _with_commas(told) if told else say("nothing was checked")
+    return with_commas(told) if told else say("nothing was checked")
 
 
 def problems(report: Report) -> list[Finding]:
@@ -111,7 +111,7 @@ def process_lines(server: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if server.get("progress"):
         yield say("progress"), server["progress"]
     for each in server["processes"]:
-        doing = _with_commas((each["doing"], each["phase"], f"{each['cpu']:.0%} CPU"))
+        doing = with_commas((each["doing"], each["phase"], f"{each['cpu']:.0%} CPU"))
         yield str(each["pid"]), about(each["name"], doing)
     if server.get("no_stacks"):
         yield say("stacks"), say("none: {reason}", reason=server["no_stacks"])
@@ -134,11 +134,11 @@ def launch_lines(launch: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     server = " ".join(filter(None, (launch["engine"], launch.get("model"))))
     yield say("server"), about(launch["name"].removeprefix("server "), server) if "name" in launch else server
     if "arithmetic" in launch:
-        yield say("cards"), _with_commas((launch["arithmetic"], _cards_here(launch)))
+        yield say("cards"), with_commas((launch["arithmetic"], _cards_here(launch)))
     if budget := launch.get("gpu_memory"):
         share = say("{fraction:g} x {total:size} = {budget:size} a card", **budget)
         weights = say("{weights:size} of it weights", **budget) if budget["weights"] else None
-        yield say("GPU memory"), _with_commas((share, weights))
+        yield say("GPU memory"), with_commas((share, weights))
     for pool in launch.get("pinned", ()):
         total = pool["each"] * pool["processes"]
         yield say("pinned"), say("{name}: {each:size} x {processes:plural process} = {total:size}", **pool, total=total)

@@ -10,6 +10,7 @@ from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.flags.table import Flag, Grammar
 from mxpreflight.launch.flags.typos import PLAIN
 from mxpreflight.launch.flags.word_troubles import TRUTHS
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.report import Edit
 from mxpreflight.suggestion import json_keys
@@ -151,7 +152,7 @@ class Arguments:
             for spelling in (f"--{head.lstrip('-')}", f"-{head.lstrip('-')}"):
                 if (option := self._option(spelling)) and option.name == wanted.name:
                     self.words[at : at + 1] = [spelling, value] if value else [spelling]
-                    return Edit(spelling, "", how=f"retype {spelling} with plain dashes and spaces")
+                    return Edit(spelling, "", how=say("retype {flag} with plain dashes and spaces", flag=spelling))
         return None
 
     def _set_key(self, flag: str, key: str, value: str | None) -> Edit | None:

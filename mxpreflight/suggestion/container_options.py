@@ -6,6 +6,7 @@ from typing import Any
 
 from mxpreflight.findings import Finding
 from mxpreflight.host.container import CardRequest, Container, Mount
+from mxpreflight.messages import in_every_language, say
 from mxpreflight.reports.container import in_terms_of
 from mxpreflight.reports.report import Edit
 from mxpreflight.text import parse_size
@@ -71,5 +72,10 @@ def _fields(container: Container, name: str, value: str) -> dict[str, Any]:
 
 
 def edit(container: Container, flag: str) -> Edit:
-    how = in_terms_of(container.form, Finding("fail", "", flags=(flag,))).fix or f"Give `{container.tool} run` {flag}"
-    return Edit(*split(flag), place=container.place, how=how[0].lower() + how[1:])
+    how = in_terms_of(container.form, Finding("fail", "", flags=(flag,))).fix
+    how = how or say("Give `{tool} run` {flag}", tool=container.tool, flag=flag)
+    return Edit(*split(flag), place=container.place, how=in_every_language(_uncapitalised, how))
+
+
+def _uncapitalised(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

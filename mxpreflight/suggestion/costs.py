@@ -8,8 +8,9 @@ from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.needs import Needs
-from mxpreflight.messages import plural, size
-from mxpreflight.suggestion.drafts import ServerDraft, key_of
+from mxpreflight.messages import say
+from mxpreflight.reports.wording import about
+from mxpreflight.suggestion.drafts import key_of
 from mxpreflight.suggestion.places import server_name
 from mxpreflight.suggestion.revision import Revision
 
@@ -20,9 +21,10 @@ def given_up(revision: Revision, latest: Sequence[Facts]) -> Iterator[str]:
         if not draft or not draft.is_changed:
             continue
         name = server_name(revision, key_of(after))
-        for measure in (_length, _cards, _share, _pools, _api_port):
-            yield from (f"{name}: {cost}" if name else cost for cost in measure(draft.first, after))
-        yield from (f"{name}: {cost}" if name else cost for cost in _dropped(draft))
+        measures = (_length, _cards, _share, _pools, _api_port)
+        costs = [cost for measure in measures for cost in measure(draft.first, after)]
+        costs += [say("it runs without {settings:join , }", settings=draft.lost)] if draft.lost else []
+        yield from (about(name, cost) if name else cost for cost in costs)
 
 
 def _length(before: Facts, after: Facts) -> Iterator[str]:
@@ -33,21 +35,22 @@ def _length(before: Facts, after: Facts) -> Iterator[str]:
     lengths = model.lengths() if model else None
     was = old and (old.length or (lengths and lengths[0]))
     if was and was > new.length:
-        yield f"the context length falls from {was} to {new.length} tokens"
+        yield say("the context length falls from {old} to {new} tokens", old=was, new=new.length)
 
 
 def _cards(before: Facts, after: Facts) -> Iterator[str]:
     old, new = before.find(Layout), after.find(Layout)
     if old and new and old.cards_in_all != new.cards_in_all:
-        yield f"it runs on {plural(new.cards_in_all, 'card')}, not {old.cards_in_all}"
+        yield say("it runs on {new:plural card}, not {old}", old=old.cards_in_all, new=new.cards_in_all)
     if old and new and new.dp < old.dp:
-        yield f"the data-parallel size falls from {old.dp} to {new.dp}"
+        yield say("the data-parallel size falls from {old} to {new}", old=old.dp, new=new.dp)
 
 
 def _share(before: Facts, after: Facts) -> Iterator[str]:
     old, new = before.gathered(Budget), after.gathered(Budget)
     if old and new and new.rule.fraction < old.rule.fraction <= 1:
-        yield f"the KV cache shrinks, as its share of a card is {new.rule.fraction:g}, not {old.rule.fraction:g}"
+        shares = {"old": old.rule.fraction, "new": new.rule.fraction}
+        yield say("the KV cache shrinks, as its share of a card is {new:g}, not {old:g}", **shares)
 
 
 def _pools(before: Facts, after: Facts) -> Iterator[str]:
@@ -56,17 +59,13 @@ def _pools(before: Facts, after: Facts) -> Iterator[str]:
         return
     left = {pool.name: pool.each * pool.processes for pool in new.pools}
     for pool in old.pools:
-        if (total := pool.each * pool.processes) > left.get(pool.name, 0):
-            yield f"the {pool.name} pool falls from {size(total)} to {size(left.get(pool.name, 0))}"
+        was, now = pool.each * pool.processes, left.get(pool.name, 0)
+        if now < was:
+            yield say("the {name} pool falls from {old:size} to {new:size}", name=pool.name, old=was, new=now)
 
 
 def _api_port(before: Facts, after: Facts) -> Iterator[str]:
     needs = [each.gathered(Needs) for each in (before, after)]
     ports = [bind.port for each in needs if each for bind in each.binds if bind.api]
     if len(ports) == 2 and ports[0] != ports[1]:
-        yield f"clients must use port {ports[1]}, not {ports[0]}"
-
-
-def _dropped(draft: ServerDraft) -> Iterator[str]:
-    if draft.lost:
-        yield f"it runs without {', '.join(draft.lost)}"
+        yield say("clients must use port {new}, not {old}", old=ports[0], new=ports[1])

@@ -11,6 +11,7 @@ from mxpreflight.host.container import Container
 from mxpreflight.host.overlay import ChangedServer
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.launch.flags.settings import Flags
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
 from mxpreflight.reports.report import Edit
@@ -115,7 +116,7 @@ class ServerDraft(NamedTuple):
             written, edit = f"{key}:{entry[2]}", Edit(key, "", instead_of=entry[1])
         else:
             written = f"{entry[1]}: {change.value or 'true'}"
-            edit = Edit(entry[1], change.value, how=f"write `{written}`")
+            edit = Edit(entry[1], change.value, how=say("write `{line}`", line=written))
         files = {**self.changed.files, path: text[: entry.start()] + written + text[entry.end() :]}
         return self._noting(edit._replace(place=f"{path}:{line}"), self.changed._replace(files=files))
 

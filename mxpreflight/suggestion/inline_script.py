@@ -74,7 +74,7 @@ def _assignment(commands: Sequence[Sequence[Word]], name: str, value: str | None
             if value is not None:
                 return Splice(word.start, word.end, f"{name}={shlex.quote(value)}")
             if [each.value for each in command] in ([word.value], ["export", word.value]):
-                return Splice(command[0].start, word.end, f"unset {name}")
+                return Splice(command[0].start, word.end, f"unset {name}")  # verbatim
             return Splice(word.start, word.end, "")
     return None
 
