@@ -9,6 +9,7 @@ from mxpreflight.facts.cards import Card, Cards
 from mxpreflight.facts.kernel_log import kernel_log
 from mxpreflight.host import Host, kmsg, system
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import translated
 from mxpreflight_checks.kernel import faults
 
 NOW = 10_000_000
@@ -42,6 +43,12 @@ def test_a_recent_fault_warns_once(log):
     (finding,) = faults(log((400, RING), (300, RING), (300, RING.replace("0x0", "0x1"))), None, CARDS)
     assert finding.status == "warn" and "mx-smi -i N -r" in finding.fix
     assert finding.message.endswith("(0000:2b:00.0, 3 lines, last 5 minutes ago)")
+
+
+def test_a_fault_is_told_in_chinese(log):
+    (finding,) = faults(log((400, RING)), None, CARDS)
+    assert "未能创建计算队列" in translated(finding.message, "zh")
+    assert "结束卡上的残留进程" in translated(finding.fix, "zh")
 
 
 def test_each_card_is_a_subject_of_its_own(log):
