@@ -1,6 +1,6 @@
 """The command or the file that describes another container."""
 
-from mxpreflight.api import Containers, Findings, Rules, check, listed, ok, plural
+from mxpreflight.api import Containers, Findings, Rules, check, ok, say
 
 rules = Rules("launch.container")
 FORMS = {
@@ -25,9 +25,7 @@ SHAPES = {
 
 
 def _refusal(name: str, message: str | dict[str, str], fix: str | dict[str, str]) -> None:
-    """`at` is the place, with its colon."""
-    cases = message if isinstance(message, dict) else {"": message}
-    rules.fail(name, {case: "{at}" + words for case, words in cases.items()}, fix=fix, ground="measured")
+    rules.fail(name, message, fix=fix, ground="measured")
 
 
 _refusal("no-file", "{tool} cannot read {path}: {error}", "Correct the path")
@@ -49,7 +47,8 @@ _refusal("repeated-key", "`{key}` stands twice in one map", "Join the two, or ta
 _refusal("unknown-key", "{tool} knows no key `{key}` here", "Write `{meant}`")
 _refusal(
     "shape",
-    {case: "`{key}` must be " + wanted for case, (wanted, _) in SHAPES.items()},
+    {case: "`{key}` must be " + wanted for case, (wanted, _) in SHAPES.items()}
+    | {"top": "the document must be a map of names and values"},
     {case: fix for case, (_, fix) in SHAPES.items()},
 )
 _refusal("value", "{tool} does not take `{text}` for {setting}", FORMS)
@@ -105,7 +104,7 @@ rules.unknown(
     "not-followed",
     {
         "": "not all of the containers were examined: {reason}",
-        "kind": "{place}: mxpreflight does not know how a {kind} makes its pods, so they were not examined",
+        "kind": "mxpreflight does not know how a {kind} makes its pods, so they were not examined",
         "option": "the containers were not examined, because mxpreflight does not know the option {option}",
     },
 )
@@ -118,10 +117,19 @@ def description(found: Containers) -> Findings:
 
     The containers that serve or have cards are then judged in place of this one.
     """
-    yield from rules.findings(found.troubles)
-    if found.names:
-        serving = f"{listed(found.serving, 4)} will serve" if found.serving else "none is seen to start a server"
-        yield ok(f"{plural(len(found.names), 'container')} described; {serving}", subject="containers")
+    for trouble in found.troubles:
+        finding = rules.finding(trouble)
+        if place := trouble.values.get("place"):
+            finding = finding._replace(message=say("{place}: {text}", place=place, text=finding.message))
+        yield finding
+    if found.serving:
+        seen = say(
+            "{names:plural container} described; {serving:list 4} will serve", names=found.names, serving=found.serving
+        )
+        yield ok(seen, subject="containers")
+    elif found.names:
+        seen = say("{names:plural container} described; none is seen to start a server", names=found.names)
+        yield ok(seen, subject="containers")
 
 
 ports = Rules("network.published")
@@ -148,7 +156,7 @@ def host_ports(found: Containers) -> Findings:
     troubles = list(found.port_troubles())
     yield from ports.findings(troubles)
     if free := [port for port in found.host_ports if all(each.subject != str(port) for each in troubles)]:
-        yield ok(f"this host can publish {'port' if len(free) == 1 else 'ports'} {listed(free)}")
+        yield ok(say("this host can publish {ports:choose port|ports} {ports:list}", ports=free))
 
 
 cards = Rules("gpu.containers")

@@ -17,6 +17,7 @@ from mxpreflight.api import (
     Unknown,
     check,
     ok,
+    say,
     skip,
 )
 from mxpreflight.api.provisional import ModelUse, Needs, Span, is_loopback
@@ -56,11 +57,11 @@ def requested(container: Container, layout: Layout | None, invocation: Invocatio
     """
     request = container.cards
     if container.local:
-        raise Skip("gpu.count judges this host's cards")
+        raise Skip(say("gpu.count judges this host's cards"))
     if layout is None:
-        raise Skip("the launch's workers are not known")
+        raise Skip(say("the launch's workers are not known"))
     if layout.ray:
-        raise Skip(f"Ray places {layout.arithmetic}, here or on other nodes")
+        raise Skip(say("Ray places {arithmetic}, here or on other nodes", arithmetic=layout.arithmetic))
     need, have = max(layout.positions, default=-1) + 1, request and (request.amount or len(request.ids))
     if request and have:
         yield _against_request(container, layout, request.setting, need, have, in_script=bool(invocation.steps))
@@ -74,9 +75,23 @@ def _against_request(
     container: Container, layout: Layout, setting: str, need: int, have: int, in_script: bool
 ) -> Finding:
     if need <= have:
-        return ok(f"{layout.arithmetic}; {need} of the {have} of {setting} taken here")
+        return ok(
+            say(
+                "{arithmetic}; {need} of the {have} of {setting} taken here",
+                arithmetic=layout.arithmetic,
+                need=need,
+                have=have,
+                setting=setting,
+            )
+        )
     if container.nodes > 1 and layout.nodes == 1 and need <= have * container.nodes and in_script:
-        return skip(f"{layout.arithmetic}, which its script may spread over the {container.nodes} pods with Ray")
+        return skip(
+            say(
+                "{arithmetic}, which its script may spread over the {nodes} pods with Ray",
+                arithmetic=layout.arithmetic,
+                nodes=container.nodes,
+            )
+        )
     remedy = "pod" if container.form == "pod" else ""
     return TOO_FEW(
         need=need, have=have, arithmetic=layout.arithmetic, setting=setting, remedy=remedy, doubt=layout.doubt
@@ -117,7 +132,7 @@ def reachable(inside: Described, invocation: Invocation, needs: Needs, span: Spa
     """A server in a network of its own can be reached by its clients and by its other nodes."""
     container = inside.container
     if container.network != "own" or not needs.launched:
-        raise Skip("no server has a network of its own")
+        raise Skip(say("no server has a network of its own"))
     if container.local and span.layout and span.layout.nnodes > 1 and container.form == "run":
         yield ISOLATED(subject="nodes", nodes=span.layout.nnodes)
     elif container.local:
@@ -132,7 +147,7 @@ def reachable(inside: Described, invocation: Invocation, needs: Needs, span: Spa
         elif published and bind.port not in published and alone and "arguments" not in invocation.doubts:
             yield UNPUBLISHED(port=bind.port, published=published)
         elif bind.port in published:
-            yield ok(f"the API server's port {bind.port} is published")
+            yield ok(say("the API server's port {port} is published", port=bind.port))
 
 
 def _interfaces_of_host(inside: Described, invocation: Invocation, span: Span) -> Findings:
@@ -165,16 +180,16 @@ def mounted(inside: Described, use: ModelUse) -> Findings:
     """
     container, path = inside.container, use.source.named if use.source else ""
     if not path.startswith("/") or not path.isprintable():
-        raise Skip("the launch names no absolute path")
+        raise Skip(say("the launch names no absolute path"))
     found = inside.locate(f"{path}/config.json")
     if found.mount:
-        yield ok(f"{path} is in the mount at {found.mount.target}")
+        yield ok(say("{path} is in the mount at {target}", path=path, target=found.mount.target))
     elif found.link:
         yield LINK_OUT(link=found.link, path=found.path)
     elif container.local and _holds_a_model(inside.outer, path):
         yield _not_mounted(container, os.path.normpath(path))
     else:
-        raise Skip(f"{path} is in no mount, so it can only be in the image")
+        raise Skip(say("{path} is in no mount, so it can only be in the image", path=path))
 
 
 def _holds_a_model(host: Host, path: str) -> bool:

@@ -1,6 +1,6 @@
 """Launches that are known to go wrong."""
 
-from mxpreflight.api import Findings, check, listed, ok, plural, unknown
+from mxpreflight.api import Findings, check, ok, say, unknown
 from mxpreflight.api.provisional import KnownIssues
 
 
@@ -13,10 +13,22 @@ def issues(known: KnownIssues) -> Findings:
     """
     for issue in known.matches:
         yield issue.rule.finding(issue.trouble)._replace(check=issue.rule.id)
-    ruled_out = f"{plural(known.ruled_out, 'known issue')} ruled out"
+    ruled_out = say("{count:plural known issue} ruled out", count=known.ruled_out)
     if len(known.undecided) > known.ruled_out:
-        yield unknown(f"too little of the launch is known for {len(known.undecided)} rows; {ruled_out}")
+        yield unknown(
+            say(
+                "too little of the launch is known for {rows:plural row}; {ruled_out}",
+                rows=known.undecided,
+                ruled_out=ruled_out,
+            )
+        )
     elif known.undecided:
-        yield ok(f"{ruled_out}; {len(known.undecided)} could not be evaluated: {listed(known.undecided, 3)}")
+        yield ok(
+            say(
+                "{ruled_out}; {rows:count} could not be evaluated: {rows:list 3}",
+                ruled_out=ruled_out,
+                rows=known.undecided,
+            )
+        )
     else:
         yield ok(ruled_out)

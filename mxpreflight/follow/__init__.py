@@ -16,7 +16,7 @@ def checker(options: Sequence[str]) -> list[str]:
     flags = "-IB" if sys.dont_write_bytecode else "-I"
     flags += "S" if sys.flags.no_site else ""
     path = [os.path.abspath(folder) for folder in sys.path if folder != STARTUP]
-    code = f"import sys; sys.path[:] = {path!a}; from mxpreflight.cli import main; main(followed=True)"
+    code = f"import sys; sys.path[:] = {path!a}; from mxpreflight.cli import main; main(followed=True)"  # verbatim
     return [sys.executable, flags, "-c", code, "exec", *options]
 
 

@@ -7,6 +7,7 @@ from mxpreflight.host import Host, system
 from mxpreflight.invocation.commands import follow
 from mxpreflight.invocation.process import UNLIMITED, AskCards, Failed, Process, Started, Trail, Unreadable
 from mxpreflight.invocation.resolved import COMPUTED, Aspect, Environment, Invocation
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 from mxpreflight.verdicts import worded
 
@@ -33,16 +34,16 @@ def resolve(host: Host, words: Sequence[str], *, wary: bool = False, cards: AskC
         causes = [stop for stop in trail.stops if stop in hopeful.stops][-1:] if hopeful.servers() else []
         causes = [cause.but(doubt=hopeful.servers()[0].doubts.get("start")) for cause in causes]
         if causes and len(trail.started) > trail.started_before_stop:  # the script has a fall-back of its own
-            problems = [causes[0].but(doubt="the script goes on in another way")]
+            problems = [causes[0].but(doubt=say("the script goes on in another way"))]
         elif causes:
             trail, problems = hopeful, causes
     servers = trail.servers()
     if not (servers or problems or trail.hidden):
         problems = _why_no_server(trail)
     if not (servers or trail.stops) and len(trail.started) > trail.started_before_end:
-        problems = [each.but(doubt="the script goes on in another way") for each in problems]
+        problems = [each.but(doubt=say("the script goes on in another way")) for each in problems]
     if not (servers or problems or trail.notes) and trail.hidden:
-        trail.note("the command seems to start a server through a program that mxpreflight does not see through")
+        trail.note(say("the command seems to start a server through a program that mxpreflight does not see through"))
     every = tuple(
         _invocation(trail, words, _overlaid(host, position, each))._replace(at_once=_at_once(trail, each))
         for position, each in enumerate(servers)
@@ -66,7 +67,7 @@ def _why_no_server(trail: Trail) -> list[Trouble]:
     if trail.exit and not (busy and trail.exit.code == "ends"):
         return [trail.exit.but(doubt=trail.doubts.get("processes"))]
     if trail.mentions and not (trail.notes or trail.works):
-        trail.note("the script names a server, but was not seen to start one with these arguments on this machine")
+        trail.note(say("the script names a server, but was not seen to start one with these arguments on this machine"))
     return []
 
 
@@ -74,7 +75,7 @@ def _remarks(trail: Trail, problems: Sequence[Trouble]) -> tuple[Trouble, ...]:
     if problems:
         causes = [each for each in trail.remarks if each.code == "windows-line-ends"]
         return () if problems[0].remedy == "line-ends" else tuple(causes)
-    return (*trail.remarks, *(each.but(doubt="a server starts nevertheless") for each in trail.rejected))
+    return (*trail.remarks, *(each.but(doubt=say("a server starts nevertheless")) for each in trail.rejected))
 
 
 def _invocation(trail: Trail, words: Sequence[str], started: Started) -> Invocation:
@@ -127,6 +128,6 @@ def _walk(trail: Trail, words: Sequence[str], process: Process) -> Trail:
             if words:
                 follow(trail, words, process)
     except (Unreadable, RecursionError) as error:  # recursion that is deep in both words and commands
-        reason = error if isinstance(error, Unreadable) else "it is nested deeper than mxpreflight follows"
+        reason = error if isinstance(error, Unreadable) else say("it is nested deeper than mxpreflight follows")
         trail.note_unreadable(reason)
     return trail

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mxpreflight.invocation import containers, effects, script_files, servers, wrappers
 from mxpreflight.invocation.process import Process, Started, Trail, base_name
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 
 def follow(trail: Trail, argv: Sequence[str], process: Process, in_script: bool = False) -> bool | None:
@@ -17,16 +18,16 @@ def follow(trail: Trail, argv: Sequence[str], process: Process, in_script: bool 
         doubts = dict(trail.doubts)
         arguments, open_ended = servers.settle(server.arguments, model_first=server.entry == "serve")
         if open_ended:
-            doubts["arguments"] = "the shell computes some of the server's arguments"
+            doubts["arguments"] = say("the shell computes some of the server's arguments")
         if COMPUTED in argv[0]:
-            doubts.setdefault("packages", "the shell computes which program runs")
+            doubts.setdefault("packages", say("the shell computes which program runs"))
         for name in ("PATH", "PYTHONPATH"):
             if COMPUTED in process.env.get(name, ""):
-                doubts.setdefault("packages", f"the shell computes part of {name}")
+                doubts.setdefault("packages", say("the shell computes part of {name}", name=name))
         own = tuple(str(word) for word in argv[: len(argv) - len(server.arguments)])
         trail.start(Started(own + arguments, process, doubts, server._replace(arguments=arguments)))
         if is_timed:
-            trail.may_stop = "`timeout` may have ended an earlier server"
+            trail.may_stop = say("`timeout` may have ended an earlier server")
         return None
     shell, inherited = argv, process
     if base_name(argv[0]) not in script_files.SHELLS and (command := script_files.shell_command(trail, argv, process)):

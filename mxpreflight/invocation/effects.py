@@ -8,17 +8,18 @@ from mxpreflight.invocation.process import Trail, base_name, shown
 from mxpreflight.invocation.resolved import COMPUTED, Aspect
 from mxpreflight.invocation.routers import router_in
 from mxpreflight.invocation.servers import is_python, python_target
+from mxpreflight.messages import say
 
-HARMLESS = (
+HARMLESS = (  # verbatim
     ": [ [[ test true false echo printf sleep wait ls cat head tail grep egrep fgrep cut tr wc sort uniq seq awk jq "
     "date pwd id whoami hostname uname env printenv which type hash basename dirname readlink realpath stat df du "
     "free nproc lscpu lspci lsmod ps pgrep pidof ss netstat getent nslookup dig ping nc expr bc umask jobs disown "
     "trap sync clear numactl mxpreflight mx-smi nvidia-smi npu-smi ibstat ibv_devices ibv_devinfo ibdev2netdev "
     "show_gids getopt paste rev tput md5sum sha256sum lsof nvcc mkdir mktemp touch tee sed xargs ip ifconfig"
 )
-INSTALLERS = "pip uv conda mamba micromamba apt apt-get dpkg yum dnf rpm apk zypper poetry ldconfig"
-KILLERS = "kill pkill killall fuser"
-WRITERS = (
+INSTALLERS = "pip uv conda mamba micromamba apt apt-get dpkg yum dnf rpm apk zypper poetry ldconfig"  # verbatim
+KILLERS = "kill pkill killall fuser"  # verbatim
+WRITERS = (  # verbatim
     "cp mv ln rm rmdir mount umount curl wget aria2c rsync scp tar unzip gunzip git hf huggingface-cli modelscope "
     "aws s3cmd s5cmd gsutil ossutil rclone dd chmod chown install patch"
 )
@@ -60,7 +61,7 @@ def record(trail: Trail, argv: Sequence[str], cwd: str) -> bool:
     elif program in ("rm", "rmdir", "mv", "umount"):
         trail.touched += [os.path.normpath(os.path.join(cwd, path)) for path in operands]
     elif trail.waiting and program in WATCHERS:
-        trail.doubt(f"the command waits on `{program}` first", WATCHERS[program])
+        trail.doubt(say("the command waits on `{program}` first", program=program), WATCHERS[program])
     aspects = _aspects(re.sub(r"^pip[\d.]+$", "pip", program), words, operands)
     trail.works |= program == "ray" and "start" in words
     if "files" in aspects and program != "chmod":
@@ -69,11 +70,10 @@ def record(trail: Trail, argv: Sequence[str], cwd: str) -> bool:
         trail.written |= {path: COMPUTED for path in trail.written if base_name(path) in named}
     if program == "wait" or aspects == ("processes",) or set(KILLERS.split()) & set(words):
         trail.running = frozenset()
-    name = shown(program) if re.fullmatch(r"[\w.+-]+", program) else ""
-    name = f"`{name}`" if name else "another program"
-    trail.doubt(f"the command runs {name} first", *aspects)
+    name = f"`{shown(program)}`" if re.fullmatch(r"[\w.+-]+", program) else say("another program")
+    trail.doubt(say("the command runs {name} first", name=name), *aspects)
     if aspects == EVERYTHING and trail.running:
-        trail.may_stop = f"the command runs {name} between the servers, which may stop one"
+        trail.may_stop = say("the command runs {name} between the servers, which may stop one", name=name)
     return not aspects
 
 
@@ -127,4 +127,5 @@ def written(trail: Trail, path: str, text: str, *, appends: bool = False) -> Non
         trail.made.add(base_name(path))
     is_read = re.fullmatch(CONFIGS, name) and trail.written.get(path, COMPUTED).rstrip("\n") != COMPUTED
     if not (is_log or is_read):
-        trail.doubt(f"the command writes {'a file' if COMPUTED in name else f'`{shown(name)}`'} first", "files")
+        file = say("a file") if COMPUTED in name else f"`{shown(name)}`"
+        trail.doubt(say("the command writes {file} first", file=file), "files")

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 
 import mxpreflight
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -40,7 +41,7 @@ _registered: dict[str, EngineKind] = {}
 
 def register(kind: EngineKind) -> None:
     if _registered.setdefault(kind.name, kind) is not kind:
-        raise ValueError(f"the engine {kind.name!r} is already registered")
+        raise ValueError(f"the engine {kind.name!r} is already registered")  # verbatim
 
 
 @functools.cache
@@ -58,4 +59,4 @@ def known() -> Mapping[str, EngineKind]:
 
 def titles() -> str:
     """Such as `vLLM or SGLang`."""
-    return " or ".join(kind.title for kind in known().values())
+    return say("{titles:join  or }", titles=[kind.title for kind in known().values()])

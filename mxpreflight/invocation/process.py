@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
 from mxpreflight.invocation.resolved import COMPUTED, Aspect
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -21,7 +22,7 @@ MAX_TEXT = 1 << 20
 UNLIMITED = float("inf")
 CAP_SYS_RESOURCE = 24
 
-UNDECIDED = "whether the command runs depends on a condition that only the shell can decide"
+UNDECIDED = say("whether the command runs depends on a condition that only the shell can decide")
 
 Limits = Mapping[str, tuple[float, float]]
 
@@ -89,6 +90,7 @@ class Trail:
         self.started: list[Started] = []
         self.doubts: dict[Aspect, str] = {}
         self.notes: list[str] = []
+        self.lost = False  # a note says why no server was reached
         self.stops: list[Trouble] = []  # each step that certainly fails
         self.started_before_stop = 0
         self.rejected: list[Trouble] = []  # what a shell or the kernel refuses to run
@@ -140,11 +142,11 @@ class Trail:
         self.expanded += characters
         self.text += text
         if self.steps > MAX_STEPS:
-            raise Unreadable(f"it runs more than {MAX_STEPS:,} commands first")
+            raise Unreadable(say("it runs more than {most:,} commands first", most=MAX_STEPS))
         if self.expanded > MAX_EXPANDED:
-            raise Unreadable(f"its words expand to more than {MAX_EXPANDED >> 20} MiB")
+            raise Unreadable(say("its words expand to more than {most} MiB", most=MAX_EXPANDED >> 20))
         if self.text > MAX_TEXT:
-            raise Unreadable(f"its scripts are longer than {MAX_TEXT >> 20} MiB in all")
+            raise Unreadable(say("its scripts are longer than {most} MiB in all", most=MAX_TEXT >> 20))
 
     @contextlib.contextmanager
     def including(self, keep_note: bool) -> Iterator[None]:
@@ -154,7 +156,7 @@ class Trail:
         try:
             if self.includes > MAX_INCLUDES:
                 keep_note = True
-                raise Unreadable(f"its scripts include each other more than {MAX_INCLUDES} deep")
+                raise Unreadable(say("its scripts include each other more than {most} deep", most=MAX_INCLUDES))
             yield
         except Unreadable as error:
             if keep_note:
@@ -167,11 +169,14 @@ class Trail:
 
     def note_unreadable(self, reason: object) -> None:
         if not self.servers():
-            start = f"{self.place}: " if self.place else ""
-            if not any("was not followed to a server" in note for note in self.notes):
-                self.note(f"{start}the command was not followed to a server, because {reason}")
+            if not self.lost:
+                note = say("the command was not followed to a server, because {reason}", reason=reason)
+                self.note(placed(note, self.place))
+            self.lost = True
         elif self.mentions > len({each.place for each in self.servers()}):
-            self.note(f"the command was not followed past {self.place}, because {reason}")
+            self.note(
+                say("the command was not followed past {place}, because {reason}", place=self.place, reason=reason)
+            )
 
     def record_stop(self, trouble: Trouble) -> None:
         if not self.servers():
@@ -246,6 +251,10 @@ def base_name(word: str) -> str:
 def shown(word: str) -> str:
     """A name or path fit for a message: ASCII, on one line and short."""
     return ascii(word.replace(COMPUTED, "..."))[1:-1][:120]
+
+
+def placed(text: str, place: str | None) -> str:
+    return say("{place}: {text}", place=place, text=text) if place else text
 
 
 def may_set_limit(host: Host, name: str, old_hard: float, soft: float, hard: float) -> bool | None:

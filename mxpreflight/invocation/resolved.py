@@ -5,6 +5,7 @@ from typing import Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation import engines
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -26,9 +27,9 @@ class Environment(Mapping[str, str]):
     def __getitem__(self, name: str) -> str:
         self.asked.add(name)
         if f"{COMPUTED}REDACTED" in self._values[name]:
-            raise Unknown(f"the snapshot does not hold the value of {name}")
+            raise Unknown(say("the snapshot does not hold the value of {name}", name=name))
         if COMPUTED in self._values[name]:
-            raise Unknown(f"only the shell can compute {name}")
+            raise Unknown(say("only the shell can compute {name}", name=name))
         return self._values[name]
 
     def __contains__(self, name: object) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mxpreflight.invocation.process import base_name
 from mxpreflight.invocation.servers import is_python, python_target
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 
@@ -21,25 +22,25 @@ class RouterKind(NamedTuple):
 
 KINDS = (
     RouterKind(
-        "SGLang's router",
+        say("SGLang's router"),
         r"sglang_router\.launch_router|sglang-router|sgl-model-gateway|smg|amg",
         port=30000,
         metrics_port=29000,
     ),
     RouterKind(
-        "vLLM's router",
+        say("vLLM's router"),
         r"vllm_router\.launch_router|vllm-router",
         port=30000,
         host="127.0.0.1",
-        doubt="the production stack has a router of the same name",
+        doubt=say("the production stack has a router of the same name"),
     ),
-    RouterKind("Dynamo's front end", r"dynamo\.frontend", port=8000, prefix="http-", variables="DYN_HTTP_"),
+    RouterKind(say("Dynamo's front end"), r"dynamo\.frontend", port=8000, prefix="http-", variables="DYN_HTTP_"),
     RouterKind(
-        "the proxy",
+        say("the proxy"),
         r"(toy_proxy_server|disagg_proxy_server\w*|disagg_proxy_demo|(epd_)?load_balance_proxy_\w+)\.py",
         port=8000,
         host="localhost",
-        doubt="this copy of the script may have other defaults",
+        doubt=say("this copy of the script may have other defaults"),
     ),
 )
 

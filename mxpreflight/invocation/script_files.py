@@ -11,6 +11,7 @@ from mxpreflight.host import files, scripts
 from mxpreflight.invocation import effects
 from mxpreflight.invocation.process import Process, Trail, base_name, shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ash")
@@ -32,7 +33,11 @@ def read(trail: Trail, path: str, reader: Callable[[str], str | None] = scripts.
     except OSError as error:
         if error.errno == errno.EFBIG and reader is scripts.script:
             trail.note(
-                f"{shown(base_name(path))} is larger than the {scripts.LARGEST >> 10} KiB that mxpreflight reads"
+                say(
+                    "{path} is larger than the {most} KiB that mxpreflight reads",
+                    path=shown(base_name(path)),
+                    most=scripts.LARGEST >> 10,
+                )
             )
     except Unknown:
         pass
@@ -78,7 +83,7 @@ def shell_command(trail: Trail, argv: Sequence[str], process: Process) -> list[s
     path = os.path.join(process.cwd, name)
     if base_name(name) in CONTAINER_TOOLS or not (start := _start(trail, path)):
         if name.endswith(".sh") and is_binary(trail, path):
-            trail.remark(not_text(name).but(doubt="it may be a compiled program"))
+            trail.remark(not_text(name).but(doubt=say("it may be a compiled program")))
         return None
     line = re.match(r"#![ \t]*([^ \t\n]+)[ \t]*([^\n]*)", start)
     if not line:  # bash then reads it itself, and all else hands it to sh

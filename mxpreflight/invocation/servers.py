@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from mxpreflight.invocation import engines
 from mxpreflight.invocation.process import Loose, Server, base_name
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 # Flags that take no value, so that a computed word after one stands for further flags.
 SWITCHES = ("--enable-", "--disable-", "--no-", "--skip-", "--trust-remote-code", "--enforce-eager", "--headless")
 
 # Servers that are named and not examined, by how their commands begin once `python -m` is taken away.
-OTHERS = {
+OTHERS = {  # verbatim
     "LMDeploy": r"lmdeploy serve (api_server|proxy)",
     "TensorRT-LLM": r"trtllm-serve|dynamo\.trtllm",
     "Text Generation Inference": r"text-generation-launcher",
@@ -26,8 +27,8 @@ OTHERS = {
     "FastDeploy": r"fastdeploy serve|fastdeploy\.entrypoints\.openai\.api_server",
     "FastChat": r"fastchat\.serve\.\w+_worker",
     "GPUStack": r"gpustack start",
-    "vLLM's demonstration server": r"vllm\.entrypoints\.api_server",
-    "SGLang behind its gateway's own command": r"(smg|amg|sglang-router) server",
+    say("vLLM's demonstration server"): r"vllm\.entrypoints\.api_server",
+    say("SGLang behind its gateway's own command"): r"(smg|amg|sglang-router) server",
 }
 
 
@@ -89,7 +90,7 @@ def telltales() -> list[str]:
     """Texts of which the command line of every server's Python process holds one, with a space after each word."""
     found = []
     for kind in engines.known().values():
-        found += [f"{name} serve " for name in (*kind.programs, *kind.program_modules)]
+        found += [f"{name} serve " for name in (*kind.programs, *kind.program_modules)]  # verbatim
         found += [text for name in kind.modules for text in (f"{name} ", f"{name.replace('.', '/')}.py ")]
     return found
 
@@ -99,7 +100,7 @@ def mentioned(words: Sequence[str]) -> bool:
     text = " ".join(words)
     kinds = engines.known().values()
     modules = [module for kind in kinds for module in kind.modules]
-    commands = [f"{program} serve" for kind in kinds for program in kind.programs]
+    commands = [f"{program} serve" for kind in kinds for program in kind.programs]  # verbatim
     return any(name in text for name in (*modules, *commands))
 
 

@@ -16,6 +16,7 @@ from mxpreflight.invocation.shell.interpreter import Walker
 from mxpreflight.invocation.shell.scanner import NAME
 from mxpreflight.invocation.shell.state import ShellEnd, State, Variable
 from mxpreflight.invocation.shell.syntax import Dialect
+from mxpreflight.messages import say
 
 DIALECTS: dict[str, Dialect] = {"bash": "bash", "dash": "dash", "zsh": "zsh"}
 LONG_OPTIONS = ("--login", "--noprofile", "--norc", "--noediting", "--posix", "--verbose")
@@ -47,7 +48,7 @@ def enter(trail: Trail, argv: Sequence[str], process: Process, in_script: bool) 
     state = within(_first_state(trail, dialect, process), file)
     state = state._replace(positional=tuple(positional), options=options, login=process.login or reads_profile)
     if reads_profile:
-        trail.run_unread("the shell reads a profile first")
+        trail.run_unread(say("the shell reads a profile first"))
     if trail.wary and reads_profile:
         state = state.forget_all()._replace(cwd=COMPUTED, sourced=True)
     elif trail.wary and process.sourced:
@@ -71,7 +72,12 @@ def _run(trail: Trail, script: str, state: State, file: str | None) -> ShellEnd:
         if trail.mentions > mentions or (not file and servers.mentioned([script])):
             trail.exit, trail.started_before_end = walker.exit, len(trail.started)
         elif file and walker.exit.code == "exits" and not (trail.nesting or trail.started or trail.stops):
-            trail.note(f"the script gives up at {walker.exit.values['place']}, and no server was seen before that")
+            trail.note(
+                say(
+                    "the script gives up at {place}, and no server was seen before that",
+                    place=walker.exit.values["place"],
+                )
+            )
     return walker.ending(paths)
 
 
@@ -81,13 +87,13 @@ def _given(trail: Trail, words: Sequence[str]) -> str | None:
         return None
     script, *extra = words
     if len(script) > MAX_SCRIPT:
-        raise Unreadable(f"its script is longer than {MAX_SCRIPT >> 10} KiB")
+        raise Unreadable(say("its script is longer than {most} KiB", most=MAX_SCRIPT >> 10))
     if "\r\n" in script:
-        trail.note("the script has Windows line ends, and the shell keeps each carriage return as part of a word")
+        trail.note(say("the script has Windows line ends, and the shell keeps each carriage return as part of a word"))
     if any(word.startswith("-") and word != "--" for word in extra[:1]) or (
         extra[1:] and not re.search(r"\$\{?[@*1-9]", script)
     ):
-        trail.note("words after the script of `-c` become its $0, $1 and so on, and are not added to its command")
+        trail.note(say("words after the script of `-c` become its $0, $1 and so on, and are not added to its command"))
     return script
 
 

@@ -20,6 +20,7 @@ from mxpreflight.invocation.process import (
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.invocation.script_files import SHELLS
 from mxpreflight.invocation.servers import is_python, python_target, recognise
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -35,7 +36,7 @@ class Wrapper(NamedTuple):
 
 CONDA_RUN = Wrapper("n/name= p/prefix= cwd= s/no-capture-output live-stream v/verbose")
 TINI = Wrapper("s v w g p= e=")
-WRAPPERS = {
+WRAPPERS = {  # verbatim
     "env": Wrapper(
         "i/ignore-environment u/unset= C/chdir= S/split-string= v/debug a/argv0= "
         "block-signal? default-signal? ignore-signal? list-signal-handling"
@@ -91,14 +92,18 @@ def peel(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Sequence[
             return argv, process
         options = _take_options(name, words, process)
         if options is None:
-            trail.note(f"`{name}` has an option that mxpreflight does not know, so what it runs was not examined")
+            trail.note(
+                say(
+                    "`{name}` has an option that mxpreflight does not know, so what it runs was not examined", name=name
+                )
+            )
             return argv, process
         del words[: WRAPPERS[name].operands]
         inner = _apply(trail, name, options, words, process)
         if not words:
             return argv, process
         argv, process = ["python", "-m", *words] if ("module", "") in options else words, inner
-    raise Unreadable(f"it has more than {MAX_WRAPPERS} wrappers in a row")
+    raise Unreadable(say("it has more than {most} wrappers in a row", most=MAX_WRAPPERS))
 
 
 def behind_sudo(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Sequence[str], Process]:
@@ -109,9 +114,9 @@ def behind_sudo(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Se
         return argv, process
     if not (base_name(inner[0]) in SHELLS or inner[0].endswith(".sh") or recognise(inner)):
         return argv, process
-    trail.run_unread("the command runs under `sudo`")
+    trail.run_unread(say("the command runs under `sudo`"))
     if trail.host.ask(system.identity)["uid"] != "0":
-        trail.doubt("`sudo` gives the command other rights than these checks have", "start")
+        trail.doubt(say("`sudo` gives the command other rights than these checks have"), "start")
     env = {**(process.env if "-E" in own else {}), "PATH": COMPUTED, "HOME": COMPUTED}
     env |= dict(word.split("=", 1) for word in own if "=" in word)
     return inner, process._replace(env=env, sourced=trail.wary, activated=True)
@@ -173,12 +178,12 @@ def _apply(trail: Trail, name: str, options: Options, words: list[str], process:
                 process = _prlimit(trail, option, value.removeprefix("="), process)
     elif name.startswith("nsys"):
         if given.get("inherit-environment", "true") != "true":
-            trail.doubt("`nsys` may not pass the environment on", "environment")
+            trail.doubt(say("`nsys` may not pass the environment on"), "environment")
         for option, value in options:
             if option == "env-var":
                 env |= dict(pair.split("=", 1) for pair in value.split(",") if "=" in pair)
     elif name.endswith(" run"):
-        trail.run_unread(f"the command runs under `{name}`")
+        trail.run_unread(say("the command runs under `{name}`", name=name))
         cwd = COMPUTED if given.keys() & {"cwd", "directory"} else process.cwd
         process = process._replace(sourced=process.sourced or trail.wary, activated=True, cwd=cwd)
     return process._replace(env=env)
@@ -197,7 +202,7 @@ def _env(trail: Trail, options: Options, words: list[str], process: Process) -> 
         if COMPUTED not in name:
             env[name] = value
     if any(COMPUTED in name for name in names):
-        trail.doubt("`env` is given variables that only the shell can compute", "environment")
+        trail.doubt(say("`env` is given variables that only the shell can compute"), "environment")
         process = process._replace(sourced=True)
     if "chdir" in given:
         folder = os.path.join(process.cwd, given["chdir"])
@@ -211,7 +216,7 @@ def _env(trail: Trail, options: Options, words: list[str], process: Process) -> 
 def _split_string(text: str, process: Process) -> list[str]:
     """The words of `env -S`, which knows quotes, comments and ${NAME} but is no shell."""
     if "\\" in text or COMPUTED in text:
-        raise Unreadable("`env -S` is given escapes or computed text")
+        raise Unreadable(say("`env -S` is given escapes or computed text"))
 
     def unquote(match: re.Match[str]) -> str:
         if match[1] is not None:
@@ -224,7 +229,7 @@ def _split_string(text: str, process: Process) -> list[str]:
         if match[0].startswith("#"):
             break
         if match[0] in "'\"":
-            raise Unreadable("`env -S` is given an unclosed quote")
+            raise Unreadable(say("`env -S` is given an unclosed quote"))
         word = re.sub(piece, unquote, match[0])
         if word or re.search("['\"]", match[0]) or process.env.keys() & set(re.findall(r"\w+", match[0])):
             words.append(word)
@@ -235,7 +240,7 @@ def _prlimit(trail: Trail, name: str, text: str, process: Process) -> Process:
     old = process.limits[name]
     parts = text.split(":") if ":" in text else [text, text]
     if len(parts) != 2 or not all(re.fullmatch(r"[0-9]{0,18}|unlimited|-1", part) for part in parts):
-        trail.doubt(f"`prlimit` sets {name} to a value that is not known here", "environment")
+        trail.doubt(say("`prlimit` sets {name} to a value that is not known here", name=name), "environment")
         return process._replace(limits={**process.limits, name: (UNLIMITED, UNLIMITED)})
     soft, hard = (
         before if not part else int(part) if part.isdecimal() else UNLIMITED

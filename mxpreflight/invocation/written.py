@@ -9,6 +9,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.host import Host, files
 from mxpreflight.host.readers import Question
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 T = TypeVar("T")
 
@@ -38,5 +39,5 @@ def _as_config(path: str, text: str) -> str:
     text = re.sub(r'"(?:[^"\\\n]|\\.)*"', escaped, text)
     text = re.sub(r"""(?m)^([ \t]*"?[\w.-]+"?: )(?=[^"\n{\[]*\0)[^"\n{\[]*?(,?)$""", r'\1"\\u0000"\2', text)
     if COMPUTED in text:
-        raise Unknown(f"only the shell can compute what the command writes to {path}")
+        raise Unknown(say("only the shell can compute what the command writes to {path}", path=path))
     return text

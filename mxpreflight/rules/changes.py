@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 
 from mxpreflight.findings import Change
+from mxpreflight.messages import say
 from mxpreflight.rules import conditions
 
 _FLAG, _VARIABLE = r"--[a-z][\w.-]*", r"\$[A-Za-z_]\w*"
-STEPS = (
+STEPS = (  # verbatim
     rf"(?P<verb>set) (?P<name>{_FLAG})(?: (?P<text>.+))?",
     rf"(?P<verb>set) (?P<name>{_VARIABLE}) (?P<text>.+)",
     rf"(?P<verb>remove) (?P<name>{_FLAG}|{_VARIABLE})(?P<text>)",
@@ -16,7 +17,6 @@ STEPS = (
     rf"(?P<verb>add) (?P<text>\S+) to (?P<name>{_VARIABLE})",
     rf"(?P<verb>take) (?P<text>\S+) out of (?P<name>{_VARIABLE})",
 )
-FORMS = "`set NAME VALUE`, `remove NAME`, `rename OLD to NEW`, `add ITEM to $NAME` or `take ITEM out of $NAME`"
 
 
 def parse(line: str) -> tuple[str, str, str]:
@@ -24,7 +24,13 @@ def parse(line: str) -> tuple[str, str, str]:
     for pattern in STEPS:
         if step := re.fullmatch(pattern, line):
             return step["verb"], step["name"].removeprefix("$"), step["text"] or ""
-    raise ValueError(f"the change {line!r} is none of {FORMS}, where a name is a --flag or a $VARIABLE")
+    raise ValueError(
+        say(
+            "the change {line!r} is none of `set NAME VALUE`, `remove NAME`, `rename OLD to NEW`, "
+            "`add ITEM to $NAME` or `take ITEM out of $NAME`, where a name is a --flag or a $VARIABLE",
+            line=line,
+        )
+    )
 
 
 def of(text: str, filled: Callable[[str], str], env: Mapping[str, str]) -> list[Change]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
-from mxpreflight.messages import listed
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.rules import subjects
 from mxpreflight.rules.subjects import Form
@@ -16,7 +16,7 @@ from mxpreflight.text import numbers
 
 ORDERS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt}
 # Each verb, and the form in which it wants a value. A longer one comes before its own beginning.
-VERBS: dict[str, Form] = {
+VERBS: dict[str, Form] = {  # verbatim
     **dict.fromkeys((*ORDERS, "is no multiple of"), "number"),
     **dict.fromkeys(("is not", "is", "has", "lacks", "matches"), "text"),
     **dict.fromkeys(("set", "unset"), "presence"),
@@ -48,7 +48,14 @@ def _condition(text: str) -> Condition:
     subject, _, rest = text.partition(" ")
     verb = next((verb for verb in VERBS if f"{rest} ".startswith(f"{verb} ")), None)
     if verb is None:
-        raise ValueError(f"in {text!r}, {subject} must be followed by one of: {listed(VERBS, len(VERBS))}")
+        raise ValueError(
+            say(
+                "in {line!r}, {subject} must be followed by one of: {verbs:join , }",
+                line=text,
+                subject=subject,
+                verbs=VERBS,
+            )
+        )
     return Condition(subject, verb, rest[len(verb) + 1 :])
 
 
@@ -64,30 +71,43 @@ def validate(line: str) -> None:
         kind = subjects.named(subject).kind
         stands_alone = VERBS[verb] in ("presence", "switch")
         if stands_alone and operand:
-            raise ValueError(f"in {line!r}, `{verb}` takes no value")
+            raise ValueError(say("in {line!r}, `{verb}` takes no value", line=line, verb=verb))
         if not stands_alone and not operand:
-            raise ValueError(f"in {line!r}, `{verb}` needs a value")
+            raise ValueError(say("in {line!r}, `{verb}` needs a value", line=line, verb=verb))
         if verb in ("is", "is not") and kind.choices and not set(_listed(operand)) <= set(kind.choices()):
-            raise ValueError(f"in {line!r}, {subject} can only be {', '.join(kind.choices())}")
+            raise ValueError(
+                say(
+                    "in {line!r}, {subject} can only be {choices:join , }",
+                    line=line,
+                    subject=subject,
+                    choices=kind.choices(),
+                )
+            )
         if verb == "matches":
             _require_pattern(line, operand)
         if VERBS[verb] != "number" or _refers(operand):
             continue
         if kind.is_size:
             if not re.fullmatch(SIZE, operand, re.ASCII):
-                raise ValueError(f"in {line!r}, {operand!r} is not a size such as 512MiB or 2GiB")
+                raise ValueError(
+                    say("in {line!r}, {operand!r} is not a size such as 512MiB or 2GiB", line=line, operand=operand)
+                )
             continue
         if kind.is_version and not re.fullmatch(PLAIN_VERSION, operand, re.ASCII):
-            raise ValueError(f"in {line!r}, {operand!r} is not a plain version")
+            raise ValueError(say("in {line!r}, {operand!r} is not a plain version", line=line, operand=operand))
         if not kind.is_version and not re.fullmatch(PLAIN_NUMBER, operand, re.ASCII):
-            raise ValueError(f"in {line!r}, {operand!r} is not a plain number")
+            raise ValueError(say("in {line!r}, {operand!r} is not a plain number", line=line, operand=operand))
 
 
 def _require_pattern(line: str, pattern: str) -> None:
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"in {line!r}, {pattern!r} is not a regular expression: {error}") from None
+        raise ValueError(
+            say(
+                "in {line!r}, {pattern!r} is not a regular expression: {error}", line=line, pattern=pattern, error=error
+            )
+        ) from None
 
 
 def all_hold(text: str, lookup: Lookup) -> bool | None:
@@ -172,12 +192,12 @@ def _compare(subject: str, value: str, verb: str, operand: str) -> bool:
         bound = numbers(operand, 9)
         found = numbers(value, len(bound))
         if not found or not bound:
-            raise Unknown(f"{subject} has no version number")
+            raise Unknown(say("{subject} has no version number", subject=subject))
         return bool(ORDERS[verb](found + (0,) * (len(bound) - len(found)), bound))
     try:
         left, right = float(value), _number(operand)
     except ValueError:
-        raise Unknown(f"{subject} is not a number") from None
+        raise Unknown(say("{subject} is not a number", subject=subject)) from None
     if verb in ORDERS:
         return bool(ORDERS[verb](left, right))
     return right > 0 and math.isfinite(left) and left % right != 0

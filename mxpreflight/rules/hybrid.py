@@ -5,6 +5,7 @@ import math
 from mxpreflight.errors import Unknown
 from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.model.config import Model
+from mxpreflight.messages import say
 
 STATEFUL_LAYERS = ("linear_attention", "mamba")
 HALF, SINGLE = 2, 4  # bytes
@@ -27,7 +28,7 @@ def state_tokens(model: Model, flags: Flags, tp: int) -> int | None:
     key, value = model.whole("linear_key_head_dim"), model.whole("linear_value_head_dim")
     head_size = model.whole("head_dim")
     if not (key and value and head_size and model.kv_heads):
-        raise Unknown("config.json does not give the sizes of the model's heads")
+        raise Unknown(say("config.json does not give the sizes of the model's heads"))
     state_type = flags.text("mamba-ssm-cache-dtype", "auto")
     if state_type == "auto":
         state_type = str(model.config.get("mamba_ssm_dtype"))

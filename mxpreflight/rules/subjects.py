@@ -83,7 +83,7 @@ def _package(facts: Facts, name: str, form: Form) -> str | None:
 def _layout(facts: Facts, name: str, form: Form) -> Any:
     layout = facts.get(Layout)
     if name == "node_rank" and not layout.rank_known:
-        raise Unknown("only the shell can compute this node's rank")
+        raise Unknown(say("only the shell can compute this node's rank"))
     return getattr(layout, name)
 
 
@@ -105,7 +105,7 @@ def _model_dtype(facts: Facts, name: str, form: Form) -> Any:
 def _model_files(facts: Facts, name: str, form: Form) -> tuple[str, ...]:
     folder = facts.get(ModelFolder)
     if folder.trouble:
-        raise Skip("follows from model.files")
+        raise Skip(say("follows from model.files"))
     return folder.files
 
 
@@ -116,7 +116,7 @@ def _model_length(facts: Facts, name: str, form: Form) -> int:
         return use.length
     lengths = facts.get(Model).lengths() if use.length is None else None
     if lengths is None:
-        raise Unknown("the engine chooses the length")
+        raise Unknown(say("the engine chooses the length"))
     return lengths[0]
 
 
@@ -131,7 +131,7 @@ def _state_tokens(facts: Facts, name: str, form: Form) -> int | None:
 def _launch_cards(facts: Facts) -> tuple[Card, ...]:
     cards = facts.get(Placement).cards
     if not cards:
-        raise Skip("the launch has no card on this node")
+        raise Skip(say("the launch has no card on this node"))
     return cards
 
 
@@ -147,14 +147,14 @@ def _card_count(facts: Facts, name: str, form: Form) -> int:
 def _card_memory(facts: Facts, name: str, form: Form) -> int:
     least = min(card.total or 0 for card in _launch_cards(facts))
     if not least:
-        raise Unknown("the vendor's tool does not give the memory of every card")
+        raise Unknown(say("the vendor's tool does not give the memory of every card"))
     return least
 
 
 def _card_capability(facts: Facts, name: str, form: Form) -> str:
     least = min(card.capability or (0, 0) for card in _launch_cards(facts))
     if not any(least):
-        raise Unknown("the vendor's tool does not give the compute capability of every card")
+        raise Unknown(say("the vendor's tool does not give the compute capability of every card"))
     return "{}.{}".format(*least)
 
 

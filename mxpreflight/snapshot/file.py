@@ -9,6 +9,7 @@ from mxpreflight.errors import UsageError
 from mxpreflight.host import readers
 from mxpreflight.host.readers import Reader
 from mxpreflight.host.replay import Exchange
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.request import Request
 from mxpreflight.snapshot import shapes
@@ -45,12 +46,18 @@ def load(path: str) -> Snapshot:
     document = _parse(path, _content(path))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         if isinstance(document, dict) and "findings" in document:
-            raise UsageError(f"{path} is a report, not a snapshot; `mxpreflight snapshot` writes one")
+            raise UsageError(say("{path} is a report, not a snapshot; `mxpreflight snapshot` writes one", path=path))
         raise _foreign(path)
     if type(version := document.get("version")) is int and version > VERSION:
-        raise UsageError(f"{path} is a snapshot of the newer format {version}; update mxpreflight to read it")
+        raise UsageError(
+            say(
+                "{path} is a snapshot of the newer format {version}; update mxpreflight to read it",
+                path=path,
+                version=version,
+            )
+        )
     if damage := _damage(document):
-        raise UsageError(f"the snapshot {path} is damaged: {damage}")
+        raise UsageError(say("the snapshot {path} is damaged: {damage}", path=path, damage=damage))
     return Snapshot(
         words=document["launch"],
         request=_request(document["request"]),
@@ -60,7 +67,7 @@ def load(path: str) -> Snapshot:
 
 
 def _foreign(path: str) -> UsageError:
-    return UsageError(f"{path} is not a snapshot; `mxpreflight snapshot` writes one")
+    return UsageError(say("{path} is not a snapshot; `mxpreflight snapshot` writes one", path=path))
 
 
 def _content(path: str) -> bytes:
@@ -68,22 +75,37 @@ def _content(path: str) -> bytes:
         with open(path, "rb") as file:
             content = file.read(SIZE_LIMIT + 1)
     except OSError as error:
-        raise UsageError(f"cannot read the snapshot {path}: {error.strerror}") from None
+        raise UsageError(say("cannot read the snapshot {path}: {error}", path=path, error=error.strerror)) from None
     if len(content) > SIZE_LIMIT:
-        raise UsageError(f"{path} is larger than the {SIZE_LIMIT >> 20} MiB that a snapshot may be")
+        raise UsageError(
+            say("{path} is larger than the {most} MiB that a snapshot may be", path=path, most=SIZE_LIMIT >> 20)
+        )
     if len(content) > SMALL and not any(FORMAT.encode(coding) in content for coding in ("utf-8", "utf-16-le")):
         raise _foreign(path)
     if sum(map(content.count, b",[{")) > MOST_VALUES:
-        raise UsageError(f"{path} has more than the {MOST_VALUES:,} commas and brackets that a snapshot may have")
+        raise UsageError(
+            say(
+                "{path} has more than the {most:,} commas and brackets that a snapshot may have",
+                path=path,
+                most=MOST_VALUES,
+            )
+        )
     return content
 
 
 def _parse(path: str, content: bytes) -> Any:
     try:
         return json.loads(content)
-    except (ValueError, RecursionError) as error:
-        place = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise UsageError(f"{path} is not a snapshot, or is cut short: it is not valid JSON{place}") from None
+    except json.JSONDecodeError as error:
+        raise UsageError(
+            say(
+                "{path} is not a snapshot, or is cut short: it is not valid JSON at line {line}",
+                path=path,
+                line=error.lineno,
+            )
+        ) from None
+    except (ValueError, RecursionError):
+        raise UsageError(say("{path} is not a snapshot, or is cut short: it is not valid JSON", path=path)) from None
 
 
 def _request(stored: dict[str, Any]) -> Request:
@@ -95,16 +117,16 @@ def _request(stored: dict[str, Any]) -> Request:
 def _damage(document: dict[str, Any]) -> str | None:
     head = {"version": int, "launch": [str], "answers": list, "crashed": [str]}
     if not shapes.fits({"crashed": []} | document, head) or document["version"] != VERSION:
-        return "its version, launch or answers are missing"
+        return say("its version, launch or answers are missing")
     request, fields = document.get("request"), Request.__annotations__
     if not isinstance(request, dict) or not shapes.fits(request, {name: fields.get(name, Any) for name in request}):
-        return "its request is not valid"
+        return say("its request is not valid")
     known = readers.registered()
     for number, exchange in enumerate(document["answers"], 1):
         if not _well_formed(exchange, known):
-            return f"answer {number} is not valid"
+            return say("answer {number} is not valid", number=number)
     lacking = set(REQUIRED) - {exchange["ask"] for exchange in document["answers"] if "value" in exchange}
-    return f"it lacks the answer for {min(lacking)}" if lacking else None
+    return say("it lacks the answer for {lacking}", lacking=min(lacking)) if lacking else None
 
 
 def _well_formed(exchange: Any, known: dict[str, Reader]) -> bool:

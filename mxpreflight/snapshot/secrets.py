@@ -64,6 +64,11 @@ def _words(texts: Sequence[str]) -> set[str]:
     return set(re.findall(r"""[^\s"';&|]+""", " ".join(texts)))
 
 
+def _withheld(question: Exchange) -> Exchange:
+    path = question["of"][0]
+    return question | {"unknown": f"the snapshot does not hold {path}, which could not be redacted"}  # verbatim
+
+
 def _of_a_script(exchange: Exchange, redactor: Redactor, used: set[str], argv: str) -> Exchange:
     def keeps(name: str, value: str) -> bool:
         is_read = name in used or bool(re.fullmatch(STACK_VARIABLES, name))
@@ -73,7 +78,7 @@ def _of_a_script(exchange: Exchange, redactor: Redactor, used: set[str], argv: s
     if exchange["ask"] == "script_input":
         return question | {"value": scripts.cleaned_input(exchange["value"], redactor, keeps, argv)}
     if (text := scripts.cleaned(exchange["value"], redactor, keeps)) is None:
-        return question | {"unknown": f"the snapshot does not hold {question['of'][0]}, which could not be redacted"}
+        return _withheld(question)
     return question | {"value": text}
 
 
@@ -87,7 +92,7 @@ def _description(exchange: Exchange, redactor: Redactor, referred: set[str], arg
     question: Exchange = map_strings(redactor.message, {"ask": exchange["ask"], "of": exchange["of"]})
     text = DESCRIPTIONS[exchange["ask"]](exchange["value"], redactor, is_kept)
     if text is None:
-        return question | {"unknown": f"the snapshot does not hold {question['of'][0]}, which could not be redacted"}
+        return _withheld(question)
     return question | {"value": text}
 
 
@@ -126,7 +131,7 @@ def _without_secrets(exchange: Exchange, redactor: Redactor, *, config: bool) ->
     if config:
         text = configs.cleaned(exchange["of"][0], value, redactor)
         if text is None:
-            return clean | {"unknown": f"the snapshot does not hold {clean['of'][0]}, which could not be redacted"}
+            return _withheld(clean)
         return clean | {"value": text}
     if exchange["ask"] == "read":
         source = exchange["of"][0].endswith(".py")  # a package's own code, in which a key's name is no secret

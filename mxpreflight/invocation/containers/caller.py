@@ -8,6 +8,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.host import Host
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import MASK
 from mxpreflight.redaction.masks import HIDDEN
@@ -34,7 +35,7 @@ class Caller(NamedTuple):
     def path(self, named: str, folder: str | None = None) -> str:
         path = os.path.normpath(os.path.join(folder or self.cwd, named))
         if COMPUTED in path:
-            raise Unknown(f"only the shell can compute the path {shown(path)}")
+            raise Unknown(say("only the shell can compute the path {path}", path=shown(path)))
         return path
 
     def text(self, reader: Callable[[str], str], path: str, place: str | None = None) -> str:
@@ -45,15 +46,17 @@ class Caller(NamedTuple):
             return self.host.ask(reader, path)
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.EISDIR):
-                raise Unknown(f"cannot read {shown(path)}: {error.strerror}") from None
+                raise Unknown(say("cannot read {path}: {error}", path=shown(path), error=error.strerror)) from None
             if self.files_doubt:
-                raise Unknown(f"{shown(path)} does not exist yet, and {self.files_doubt}") from None
+                raise Unknown(
+                    say("{path} does not exist yet, and {files_doubt}", path=shown(path), files_doubt=self.files_doubt)
+                ) from None
             raise refusal("no-file", place, path=shown(path), error=error.strerror) from None
 
 
 def refusal(code: str, place: str | None, **values: object) -> Rejected:
     """The tool would refuse the command. `place` is None on the command line itself."""
-    return Rejected(Trouble(code).but(at=f"{place}: " if place else "", **values))
+    return Rejected(Trouble(code).but(place=place, **values))
 
 
 def unmasked(text: str) -> str:

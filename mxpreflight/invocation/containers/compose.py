@@ -11,6 +11,7 @@ from mxpreflight.invocation.containers.compose_files import ComposeService, Proj
 from mxpreflight.invocation.containers.options import GivenOption, OptionTable, every, last
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 FILE_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 OVERRIDES = (
@@ -25,7 +26,7 @@ GLOBAL = OptionTable(
     "all-resources ansi= compatibility dry-run env-file= f/file= parallel= profile= progress= project-directory= "
     "p/project-name= verbose no-ansi log-level= H/host= c/context="
 )
-UP = OptionTable(
+UP = OptionTable(  # verbatim
     "abort-on-container-exit abort-on-container-failure always-recreate-deps attach= attach-dependencies build "
     "d/detach dry-run exit-code-from= force-recreate h/help menu no-attach= no-build no-color no-deps no-log-prefix "
     "no-recreate no-start pull= quiet-build quiet-pull remove-orphans V/renew-anon-volumes scale= t/timeout= "
@@ -43,7 +44,7 @@ def containers(caller: Caller, given: Sequence[str], *, local: bool) -> list[Con
     if every(up, "help"):
         return []
     if any(COMPUTED in name for name in (*named, *every(options, "profile"))):
-        raise Unknown("only the shell can compute which services are started")
+        raise Unknown(say("only the shell can compute which services are started"))
     local = local and daemon.is_local(caller, options)
     project, paths = _project(caller, options)
     services = project.services(paths)
@@ -66,7 +67,7 @@ def _project(caller: Caller, options: Sequence[GivenOption]) -> tuple[Project, l
         listed = Project(caller._replace(variables_doubt=None), folder, env_files).variable("COMPOSE_FILE")
         named = listed.split(":") if listed else _usual_files(caller, folder)
     if any("://" in each for each in named):
-        raise Unknown("its file is not on this machine")
+        raise Unknown(say("its file is not on this machine"))
     paths = [each if each == "-" else caller.path(each) for each in named]
     if not given_folder and paths[0] != "-":
         folder = os.path.dirname(paths[0])
@@ -102,7 +103,7 @@ def _started(
     started = dict.fromkeys(named or (name for name, service in services.items() if enabled(service)))
     if not started:
         raise refusal(
-            "no-services", None, doubt="the shell computes the profiles" if COMPUTED in "".join(profiles) else None
+            "no-services", None, doubt=say("the shell computes the profiles") if COMPUTED in "".join(profiles) else None
         )
     waiting = [] if alone else list(started)
     for name in waiting:

@@ -11,6 +11,7 @@ from mxpreflight.invocation.containers.interpolation import interpolated
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 MOST_FILES = 64
@@ -63,7 +64,7 @@ class Project:
         if (path, folder) not in self._loaded:
             self._budget[0] -= 1
             if self._budget[0] < 0:
-                raise Unknown(f"the project has more than the {MOST_FILES} files that mxpreflight reads")
+                raise Unknown(say("the project has more than the {most} files that mxpreflight reads", most=MOST_FILES))
             top = Value(None, shown(path))
             for document in documents.load(self.caller, path, place, unique_keys=True):
                 if slip := document.misspelt(TOP_KEYS):
@@ -128,7 +129,11 @@ class Project:
             return service
         if depth > MOST_EXTENDS:
             raise Unknown(
-                f"{extends.place}: `extends` goes deeper than the {MOST_EXTENDS} steps that mxpreflight follows"
+                say(
+                    "{place}: `extends` goes deeper than the {most} steps that mxpreflight follows",
+                    place=extends.place,
+                    most=MOST_EXTENDS,
+                )
             )
         base = extends.content if isinstance(extends.content, str) else extends.at("service").text()
         if isinstance(extends.content, dict) and extends.at("file").given:
@@ -140,7 +145,7 @@ class Project:
         long = isinstance(entry.content, dict)
         named = _one_or_more(entry.at("path") if long else entry)
         if not named or any("://" in each or each.startswith("git@") for each in named):
-            raise Unknown(f"{entry.place} includes a file that is not on this machine")
+            raise Unknown(say("{place} includes a file that is not on this machine", place=entry.place))
         paths = [self.caller.path(each, self.folder) for each in named]
         folder = self.caller.path(
             (long and entry.at("project_directory").text()) or os.path.dirname(paths[0]), self.folder

@@ -12,9 +12,10 @@ from mxpreflight.invocation.containers.compose_files import ComposeService, Proj
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 # Of the Compose Specification's schema, as Compose 5.5 holds it.
-KEYS = (
+KEYS = (  # verbatim
     "annotations attach blkio_config build cap_add cap_drop cgroup cgroup_parent command configs container_name "
     "cpu_count cpu_percent cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares cpus cpuset credential_spec "
     "depends_on deploy develop device_cgroup_rules devices dns dns_opt dns_search domainname entrypoint env_file "
@@ -70,7 +71,7 @@ def container(name: str, service: ComposeService, *, local: bool) -> Container:
         local=local,
         replaces=True,
         files_doubt=_files_doubt(settings),
-        doubt="volumes_from adds mounts that are not seen" if at("volumes_from").given else None,
+        doubt=say("volumes_from adds mounts that are not seen") if at("volumes_from").given else None,
     )
 
 
@@ -80,7 +81,7 @@ def _positive(value: Value, form: str) -> int | None:
 
 def _files_doubt(settings: Value) -> str | None:
     if settings.at("depends_on").entries() or settings.at("pre_start").given:
-        return "what Compose starts before it may write to its mounts"
+        return say("what Compose starts before it may write to its mounts")
     return None
 
 
@@ -139,7 +140,7 @@ def _cards(settings: Value) -> CardRequest | None:
     reserved = settings.at("deploy", "resources", "reservations", "devices").items()
     requests = [*gpus.items(), *reserved]
     if len(requests) != 1:
-        return CardRequest("its reservation of devices") if requests else None
+        return CardRequest("reservations.devices" if reserved else "gpus") if requests else None
     count, ids = requests[0].at("count"), requests[0].at("device_ids").texts()
     if count.given and ids:
         raise refusal("conflict", count.place, first="count", second="device_ids")

@@ -12,6 +12,7 @@ from mxpreflight.invocation.containers.caller import Caller, refusal
 from mxpreflight.invocation.containers.options import GivenOption, every
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 SETTINGS = "/etc/docker/daemon.json"
 # Each runtime that hands out cards, and the variable that tells it which.
@@ -76,12 +77,12 @@ def _with_cards_of_runtime(container: Container) -> Container:
     if container.cards:
         return container
     if chosen is None or COMPUTED in chosen:
-        doubt = f"the runtime {shown(runtime)} and the image decide which cards it gets"
         by_hand = any(path.rstrip("0123456789") != path for path in container.devices) and runtime != "nvidia"
-        return (
-            container
-            if by_hand
-            else container._replace(cards=CardRequest(f"the runtime {shown(runtime)}"), cards_doubt=doubt)
+        if by_hand:
+            return container
+        doubt = say("the runtime {runtime} and the image decide which cards it gets", runtime=shown(runtime))
+        return container._replace(
+            cards=CardRequest(say("the runtime {runtime}", runtime=shown(runtime))), cards_doubt=doubt
         )
     if chosen in ("", "none", "void"):
         return container

@@ -14,6 +14,7 @@ from mxpreflight.invocation.containers.options import GivenOption, every, last
 from mxpreflight.invocation.containers.run_line import RunLine
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 T = TypeVar("T")
 
@@ -81,19 +82,19 @@ def _positive(options: Sequence[GivenOption], name: str, parse: Callable[[str], 
 
 def _doubt(line: RunLine) -> str | None:
     if line.open_ended:
-        return "the shell computes some of the container's options"
+        return say("the shell computes some of the container's options")
     for name, value in line.options:
         mounted_anywhere = name == "volume" and COMPUTED in "".join(value.split(":")[1:2] or [value])
         if mounted_anywhere or (name in BEARING and COMPUTED in value):
-            return f"the shell computes the value of --{name}"
-    return "--volumes-from adds mounts that are not seen" if every(line.options, "volumes-from") else None
+            return say("the shell computes the value of --{name}", name=name)
+    return say("--volumes-from adds mounts that are not seen") if every(line.options, "volumes-from") else None
 
 
 def _variables_doubt(options: Sequence[GivenOption]) -> str | None:
     names = [*(text.partition("=")[0] for text in every(options, "env")), *every(options, "env-file")]
     if any(COMPUTED in name for name in names):
-        return "the shell computes which variables it gets"
-    return "--secret or --env-merge may set variables" if every(options, "secret", "env-merge") else None
+        return say("the shell computes which variables it gets")
+    return say("--secret or --env-merge may set variables") if every(options, "secret", "env-merge") else None
 
 
 def _refuse_conflicts(caller: Caller, options: Sequence[GivenOption]) -> None:

@@ -10,6 +10,7 @@ from mxpreflight.invocation.containers.caller import Caller, refusal, unmasked
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 MOST_DEPTH = 64
 MOST_VALUES = 100_000  # with aliases expanded
@@ -32,7 +33,7 @@ def load(caller: Caller, path: str, place: str | None = None, *, unique_keys: bo
         raise refusal("not-utf8", f"{name}:{line}")
     computed = COMPUTED in text and (text is caller.stdin or path in caller.written)
     if computed and not text.strip(COMPUTED + "\n"):
-        raise Unknown(f"only the shell can compute {name}")
+        raise Unknown(say("only the shell can compute {name}", name=name))
     events = yaml.parse(
         text.replace(COMPUTED, STAND_IN) if computed else text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     )
@@ -40,7 +41,7 @@ def load(caller: Caller, path: str, place: str | None = None, *, unique_keys: bo
         return [each for each in _Builder(events, name, unique_keys).documents() if each.given]
     except yaml.YAMLError as error:
         if computed:
-            raise Unknown(f"only the shell can compute part of {name}") from None
+            raise Unknown(say("only the shell can compute part of {name}", name=name)) from None
         raise _not_yaml(error, text, name) from None
 
 
@@ -116,6 +117,18 @@ class _Builder:
         self._count += count
         self._deepest = max(self._deepest, depth)
         if depth > MOST_DEPTH:
-            raise Unknown(f"{self._name} is nested deeper than the {MOST_DEPTH} levels that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "{name} is nested deeper than the {most} levels that mxpreflight reads",
+                    name=self._name,
+                    most=MOST_DEPTH,
+                )
+            )
         if self._count > MOST_VALUES:
-            raise Unknown(f"{self._name} expands to more than the {MOST_VALUES} values that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "{name} expands to more than the {most} values that mxpreflight reads",
+                    name=self._name,
+                    most=MOST_VALUES,
+                )
+            )

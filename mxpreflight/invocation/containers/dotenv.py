@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation.containers.caller import refusal, unmasked
 from mxpreflight.invocation.containers.interpolation import Lookup, interpolated
+from mxpreflight.messages import say
 
 _ASSIGNMENT = re.compile(r"(?:export[ \t]+)?(?P<name>[\w.\[\]-]*)[ \t\r\xa0]*(?:(?P<equals>[=:])[ \t\xa0]*|$)", re.M)
 _QUOTED = {quote: re.compile(rf"{quote}((?:[^{quote}\\]|\\.)*){quote}", re.DOTALL) for quote in "'\""}
@@ -52,7 +53,7 @@ def _plain(text: str, path: str) -> str:
     if text.startswith("\ufffd\ufffd"):  # the mark of UTF-16
         raise refusal("not-utf8", f"{path}:1")
     if re.search(r"(?m)^[^=\n]*\0", text):
-        raise Unknown(f"the names in {path} are not all known")
+        raise Unknown(say("the names in {path} are not all known", path=path))
     return text.removeprefix("\ufeff")
 
 

@@ -8,6 +8,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.host.container import Container
 from mxpreflight.invocation import engines, servers
 from mxpreflight.invocation.process import base_name, shown
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 _REFERENCE = r"(?:[\w.:\[\]-]+/)?[a-z0-9][a-z0-9._/-]*(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
@@ -58,7 +59,12 @@ def command_of(container: Container) -> tuple[str, ...]:
     command = container.command
     entrypoint = _entrypoint(container) if container.entrypoint is None else container.entrypoint
     if not (entrypoint or command):
-        raise Unknown(f"it runs the command of its image, {shown(container.image)}, which is not seen from outside")
+        raise Unknown(
+            say(
+                "it runs the command of its image, {image}, which is not seen from outside",
+                image=shown(container.image),
+            )
+        )
     return without_hook((*entrypoint, *command))
 
 
@@ -70,7 +76,12 @@ def _entrypoint(container: Container) -> tuple[str, ...]:
         names_by_flag = any(word.partition("=")[0] == "--model" for word in command)
         return image.earlier_entrypoint if names_by_flag else image.entrypoint
     if command and command[0].startswith("-"):
-        raise Unknown(f"its words go to the entrypoint of {shown(container.image)}, which is not seen from outside")
+        raise Unknown(
+            say(
+                "its words go to the entrypoint of {image}, which is not seen from outside",
+                image=shown(container.image),
+            )
+        )
     return ()
 
 

@@ -7,6 +7,7 @@ from mxpreflight.errors import Unknown
 from mxpreflight.invocation.containers.caller import refusal
 from mxpreflight.invocation.process import MAX_EXPANDED, MAX_NESTING
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 
 Lookup = Callable[[str], str | None]
 
@@ -17,7 +18,13 @@ _BRACE = re.compile(r"[{}]")
 
 def interpolated(text: str, lookup: Lookup, place: str, depth: int = 0) -> str:
     if depth > MAX_NESTING:
-        raise Unknown(f"{place} nests variables deeper than the {MAX_NESTING} levels that mxpreflight reads")
+        raise Unknown(
+            say(
+                "{place} nests variables deeper than the {most} levels that mxpreflight reads",
+                place=place,
+                most=MAX_NESTING,
+            )
+        )
     done, position = "", 0
     while reference := _REFERENCE.search(text, position):
         done += text[position : reference.start()]
@@ -29,7 +36,13 @@ def interpolated(text: str, lookup: Lookup, place: str, depth: int = 0) -> str:
         else:
             done += "$" if reference["dollar"] else lookup(reference["name"]) or ""
         if len(done) > MAX_EXPANDED:
-            raise Unknown(f"{place} expands to more than the {MAX_EXPANDED >> 10} KiB that mxpreflight reads")
+            raise Unknown(
+                say(
+                    "{place} expands to more than the {most} KiB that mxpreflight reads",
+                    place=place,
+                    most=MAX_EXPANDED >> 10,
+                )
+            )
     return done + text[position:]
 
 

@@ -12,11 +12,12 @@ from mxpreflight.invocation.containers.options import OptionTable, every, last
 from mxpreflight.invocation.containers.pods import PodTemplate
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected, Trouble
 
 MOST_FILES = 256  # with the folders that are searched
 ENDINGS = (".yaml", ".yml", ".json")
-OPTIONS = OptionTable(
+OPTIONS = OptionTable(  # verbatim
     "f/filename= k/kustomize= R/recursive n/namespace= l/selector= o/output= s/server= v= as= as-group= context= "
     "cluster= user= token= kubeconfig= request-timeout= cache-dir= certificate-authority= client-certificate= "
     "client-key= insecure-skip-tls-verify all dry-run validate force force-conflicts server-side overwrite prune wait "
@@ -42,10 +43,10 @@ def containers(caller: Caller, words: Sequence[str]) -> list[Container | Trouble
         return []
     if every(options, "kustomize"):
         raise Unknown(
-            "a kustomization is not built here; pipe `kubectl kustomize` into `mxpreflight -- kubectl apply -f -`"
+            say("a kustomization is not built here; pipe `kubectl kustomize` into `mxpreflight -- kubectl apply -f -`")
         )
     if every(options, "selector"):
-        raise Unknown("--selector chooses among the objects, which mxpreflight does not follow")
+        raise Unknown(say("--selector chooses among the objects, which mxpreflight does not follow"))
     named = [each for text in every(options, "filename") for each in text.split(",")]
     paths = _files(caller, named, recursive=last(options, "recursive") == "true")
     objects = [
@@ -67,11 +68,11 @@ def containers(caller: Caller, words: Sequence[str]) -> list[Container | Trouble
 
 def _files(caller: Caller, named: Sequence[str], *, recursive: bool) -> list[str]:
     if any("://" in each for each in named):
-        raise Unknown("its manifest is not on this machine")
+        raise Unknown(say("its manifest is not on this machine"))
     waiting, found = [(each if each == "-" else caller.path(each), True) for each in named], []
     for path, given in waiting:
         if len(waiting) > MOST_FILES:
-            raise Unknown(f"it names more than the {MOST_FILES} files that mxpreflight reads")
+            raise Unknown(say("it names more than the {most} files that mxpreflight reads", most=MOST_FILES))
         is_folder = path != "-" and caller.host.kind(path) == "folder"
         if is_folder and (given or recursive):
             names = [name for name in caller.host.names(path) if recursive or name.endswith(ENDINGS)]

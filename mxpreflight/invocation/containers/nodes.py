@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation.containers.caller import refusal
-from mxpreflight.invocation.process import shown
+from mxpreflight.invocation.process import placed, shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import nearest
 from mxpreflight.trouble import Rejected
@@ -56,7 +57,7 @@ class Value(NamedTuple):
     def parsed(self, parse: Callable[[str], T], remedy: str) -> T | None:
         """None where it is absent. `remedy` names the form that it should have."""
         if COMPUTED in self.text():
-            raise Unknown(f"{self.place}: only the shell can compute {shown(self.key)}")
+            raise self._computed()
         try:
             return parse(self.text()) if self.given else None
         except ValueError:
@@ -66,8 +67,11 @@ class Value(NamedTuple):
 
     def wrong(self, wanted: str) -> Exception:
         if isinstance(self.content, str) and COMPUTED in self.content:
-            return Unknown(f"{self.place}: only the shell can compute {shown(self.key)}")
-        return refusal("shape", self.place, case=wanted, remedy=wanted, key=shown(self.key) or "the document")
+            return self._computed()
+        return refusal("shape", self.place, case=wanted if self.key else "top", remedy=wanted, key=shown(self.key))
+
+    def _computed(self) -> Unknown:
+        return Unknown(placed(say("only the shell can compute {name}", name=shown(self.key)), self.place))
 
     def misspelt(self, known: Iterable[str]) -> Rejected | None:
         """The refusal of a key that is a slip for a known one. Any other may be newer than our list."""

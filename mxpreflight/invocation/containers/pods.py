@@ -10,10 +10,11 @@ from mxpreflight.invocation.containers.caller import refusal
 from mxpreflight.invocation.containers.nodes import Value
 from mxpreflight.invocation.process import MAX_EXPANDED, shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 # The fields of core/v1 Container.
-KEYS = (
+KEYS = (  # verbatim
     "args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy "
     "resources restartPolicy restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath "
     "terminationMessagePolicy tty volumeDevices volumeMounts workingDir"
@@ -117,7 +118,7 @@ def _variables(pod: PodTemplate, settings: Value) -> tuple[dict[str, str], str |
         if data := pod.config_maps.get(source.at("configMapRef", "name").text()):
             env |= {source.at("prefix").text() + name: each.text() for name, each in data.entries().items()}
         else:
-            doubt = "envFrom adds variables that are not seen"
+            doubt = say("envFrom adds variables that are not seen")
     for entry in settings.at("env").items():
         name, source = entry.at("name").text(), entry.at("valueFrom")
         reference = source.at("configMapKeyRef")
@@ -138,17 +139,22 @@ def _cards(settings: Value, env: Mapping[str, str], mounts: tuple[Mount, ...]) -
     whole = [name for name in limits if re.fullmatch(WHOLE_CARDS, name) and limits[name]]
     shares = [name for name in limits if re.fullmatch(SHARES, name) and name not in whole and limits[name]]
     cards = CardRequest(whole[0], amount=int(limits[whole[0]])) if len(whole) == 1 else None
-    doubts = {
-        f"it asks for {shown(', '.join(shares or whole))}, which is not counted in cards": shares or whole[1:],
-        "a resource claim may give it cards": resources.at("claims").given,
-        "a privileged container may see every card of its node": settings.at("securityContext", "privileged").truth(),
-        "its variables may tell the runtime to give it cards": {"NVIDIA_VISIBLE_DEVICES", "ASCEND_VISIBLE_DEVICES"}
-        & env.keys(),
-        "it mounts devices of its node": any(
-            re.match(r"/dev(?!/(shm|infiniband))(/|$)", each.target) for each in mounts
-        ),
-    }
-    return cards, next((doubt for doubt, holds in doubts.items() if holds), None)
+    if shares or whole[1:]:
+        return cards, say("it asks for {names}, which is not counted in cards", names=shown(", ".join(shares or whole)))
+    return cards, _other_cards(settings, env, mounts)
+
+
+def _other_cards(settings: Value, env: Mapping[str, str], mounts: tuple[Mount, ...]) -> str | None:
+    """Why it may get cards that it does not ask for."""
+    if settings.at("resources", "claims").given:
+        return say("a resource claim may give it cards")
+    if settings.at("securityContext", "privileged").truth():
+        return say("a privileged container may see every card of its node")
+    if {"NVIDIA_VISIBLE_DEVICES", "ASCEND_VISIBLE_DEVICES"} & env.keys():
+        return say("its variables may tell the runtime to give it cards")
+    if any(re.match(r"/dev(?!/(shm|infiniband))(/|$)", each.target) for each in mounts):
+        return say("it mounts devices of its node")
+    return None
 
 
 def _amounts(listed: Value) -> dict[str, float]:
@@ -160,7 +166,7 @@ def _mounts(pod: PodTemplate, settings: Value) -> Iterator[Mount]:
     for entry in settings.at("volumeMounts").items():
         name, target = entry.at("name").text(), os.path.normpath(f"/{entry.at('mountPath').text().lstrip('/')}")
         if name not in volumes and name not in pod.claims:
-            doubt = "a controller or a webhook may add it" if pod.env or COMPUTED in name else None
+            doubt = say("a controller or a webhook may add it") if pod.env or COMPUTED in name else None
             raise refusal("undefined", entry.place, case="volume", remedy="volume", name=shown(name), doubt=doubt)
         volume, mount = (
             volumes.get(name, Value(None, entry.place)),

@@ -11,6 +11,7 @@ from mxpreflight.invocation.containers.options import GivenOption, UnknownOption
 from mxpreflight.invocation.process import base_name, shown
 from mxpreflight.invocation.resolved import COMPUTED, Invocation
 from mxpreflight.invocation.written import WithWritten
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
@@ -33,11 +34,11 @@ def read(host: Host, invocation: Invocation) -> Iterator[Description]:
                 containers = tuple(each for each in found if isinstance(each, Container))
                 yield Description(step, containers, tuple(each for each in found if isinstance(each, Trouble)))
         except Rejected as error:
-            at = error.trouble.values["at"] or (f"{step.place}: " if step.place else "")
+            place = error.trouble.values["place"] or step.place
             doubt = (
                 error.trouble.doubt or _by_release(error.trouble, words) or _by_script(error.trouble, step, invocation)
             )
-            yield Description(step, troubles=(error.trouble.but(at=at, tool=caller.tool, doubt=doubt),))
+            yield Description(step, troubles=(error.trouble.but(place=place, tool=caller.tool, doubt=doubt),))
         except UnknownOption as error:
             yield Description(step, troubles=(Trouble("not-followed", case="option", option=shown(str(error))),))
         except (Unknown, OSError) as error:
@@ -56,11 +57,11 @@ def _by_release(trouble: Trouble, words: Sequence[str]) -> str | None:
     """Why another release of the tool, or another program of its name, may take what Docker refuses today."""
     name = base_name(words[0])
     if trouble.values.get("text", "").lower().endswith(("mi", "gi")) and trouble.remedy == "size":
-        return "older releases take that unit"
+        return say("older releases take that unit")
     if trouble.code not in EVERY_TOOL_REFUSES and name.startswith("podman") and "up" in words:
-        return "podman-compose is less strict than Docker Compose"
+        return say("podman-compose is less strict than Docker Compose")
     if trouble.code in ("repeated-key", "variable-name", "open-quote") and name in COMPOSERS:
-        return "the first docker-compose, up to 1.29, is less strict"
+        return say("the first docker-compose, up to 1.29, is less strict")
     return None
 
 
@@ -68,9 +69,9 @@ def _by_script(trouble: Trouble, step: Invocation, command: Invocation) -> str |
     if not step.in_script:
         return None
     if trouble.code in ("no-source", "no-file"):
-        return "the script may create it first"
+        return say("the script may create it first")
     goes_on = command.servers or step is not command.steps[-1]
-    return step.doubts.get("start") or ("the script may go on without it" if goes_on else None)
+    return step.doubts.get("start") or (say("the script may go on without it") if goes_on else None)
 
 
 def caller_of(host: Host, step: Invocation) -> tuple[Caller, Sequence[str]]:

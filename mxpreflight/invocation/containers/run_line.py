@@ -11,6 +11,7 @@ from mxpreflight.invocation.containers.caller import Caller, refusal
 from mxpreflight.invocation.containers.options import GivenOption, OptionTable, UnknownOption
 from mxpreflight.invocation.process import shown
 from mxpreflight.invocation.resolved import COMPUTED
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import nearest
 
@@ -51,23 +52,25 @@ def _stands_for_options(words: Sequence[str], table: OptionTable) -> bool:
         return table.knows(words[1])
     if ":" in words[1] and images.is_reference(words[1]):
         return True
-    raise Unknown("only the shell can compute where the options end and which word is the image")
+    raise Unknown(say("only the shell can compute where the options end and which word is the image"))
 
 
 def _unknown_option(caller: Caller, table: OptionTable, option: str) -> Exception:
     """The installed tool may be newer than our table, so its own help decides."""
     if COMPUTED in option:
-        return Unknown("only the shell can compute one of the options")
+        return Unknown(say("only the shell can compute one of the options"))
     listed = _help(caller)
     meant = nearest(option, table.spellings) if len(option) > 4 else None
     if listed is not None and not re.search(rf"(?<![\w-]){re.escape(option)}(?![\w-])", listed):
         return refusal("unknown-option", None, option=shown(option), meant=meant, remedy="meant" if meant else "")
     if listed is None and caller.tool == "docker":
-        doubt = "a newer Docker may have it"
+        doubt = say("a newer Docker may have it")
         return refusal(
             "unknown-option", None, option=shown(option), meant=meant, remedy="meant" if meant else "", doubt=doubt
         )
-    return Unknown(f"mxpreflight does not know the option {shown(option)} of `{caller.tool} run`")
+    return Unknown(
+        say("mxpreflight does not know the option {option} of `{tool} run`", option=shown(option), tool=caller.tool)
+    )
 
 
 def _help(caller: Caller) -> str | None:

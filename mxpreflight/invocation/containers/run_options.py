@@ -22,7 +22,7 @@ _SHARED = (
     "stop-signal= stop-timeout= storage-opt= sysctl= tmpfs= t/tty ulimit= use-api-socket u/user= userns= uts= "
     "v/volume= volume-driver= volumes-from= w/workdir="
 )
-_PODMAN = (
+_PODMAN = (  # verbatim
     "arch= authfile= cgroup-conf= cgroups= chrootdirs= conmon-pidfile= env-host env-merge= gidmap= health-on-failure= "
     "hostuser= http-proxy image-volume= init-path= no-hosts os= passwd passwd-entry= personality= pidfile= pod= "
     "pod-id-file= preserve-fds= read-only-tmpfs replace requires= rmi rootfs sdnotify= seccomp-policy= secret= "

@@ -13,12 +13,13 @@ from mxpreflight.invocation.shell.scanner import NAME
 from mxpreflight.invocation.shell.state import ANY_WORDS, Paths, State, verdict
 from mxpreflight.invocation.shell.syntax import Dialect
 from mxpreflight.invocation.shell.ulimit import ulimit
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 NOT_IN_DASH = ("declare", "typeset", "pushd", "popd", "shopt", "let", "source", "mapfile", "readarray", "[[")
 LETTERS = {"a": "allexport", "e": "errexit", "f": "noglob", "u": "nounset", "n": "noexec", "k": "keyword"}
 CHANGE_THE_READING = {"expand_aliases", "lastpipe", "nocasematch", "xpg_echo", "-o", "-so", "-uo"}
-FOLDER_STACK = "pushd stack"  # no script can name this variable
+FOLDER_STACK = "pushd stack"  # no script can name this variable  # verbatim
 
 
 def run(trail: Trail, argv: Sequence[str], state: State) -> Paths | None:
@@ -65,7 +66,7 @@ def run(trail: Trail, argv: Sequence[str], state: State) -> Paths | None:
         case "alias" if dialect == "bash":  # which expands none in a script
             return Paths(state)
         case "alias" | "shopt" | "setopt" | "enable" if words:
-            raise Unreadable(f"`{name}` changes how the shell reads what follows")
+            raise Unreadable(say("`{name}` changes how the shell reads what follows", name=name))
     return None
 
 
@@ -78,7 +79,7 @@ def set_options(options: frozenset[str], words: list[str]) -> tuple[frozenset[st
         for letter in word[1:]:
             name = words.pop(0) if letter in "oO" and words else LETTERS.get(letter, "")
             if name in ("noexec", "keyword") or COMPUTED in name or letter == "O":
-                raise Unreadable("it sets a shell option that mxpreflight does not follow")
+                raise Unreadable(say("it sets a shell option that mxpreflight does not follow"))
             if name in (*LETTERS.values(), "pipefail"):
                 options = options | {name} if word[0] == "-" else options - {name}
     return options, letters
@@ -86,7 +87,7 @@ def set_options(options: frozenset[str], words: list[str]) -> tuple[frozenset[st
 
 def warn_of_pipefail(trail: Trail, dialect: Dialect, words: Sequence[str]) -> None:
     if dialect == "dash" and "pipefail" in words:
-        trail.note("the shell is dash, and all but its recent releases stop at `-o pipefail`")
+        trail.note(say("the shell is dash, and all but its recent releases stop at `-o pipefail`"))
 
 
 def _set(trail: Trail, words: Sequence[str], state: State) -> Paths:

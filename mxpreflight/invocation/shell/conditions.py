@@ -14,6 +14,7 @@ from mxpreflight.invocation.shell import patterns
 from mxpreflight.invocation.shell.expansion import Expander
 from mxpreflight.invocation.shell.state import Variable, join
 from mxpreflight.invocation.shell.syntax import Word, literal
+from mxpreflight.messages import say
 
 ORDERS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 KINDS = {"-e": ("file", "folder", "device", "other"), "-f": ("file",), "-d": ("folder",)}
@@ -40,7 +41,7 @@ def _has_text(text: str) -> bool | None:
 def single_brackets(trail: Trail, words: Sequence[str], cwd: str, dialect: str) -> bool | None:
     if any(isinstance(word, Loose) for word in words):
         if trail.waiting and set(words) & set(FILE_TESTS):
-            trail.doubt("the command waits for a file first", "files")
+            trail.doubt(say("the command waits for a file first"), "files")
         return None
     match words:
         case []:
@@ -70,7 +71,7 @@ def single_brackets(trail: Trail, words: Sequence[str], cwd: str, dialect: str) 
 
 def _file_test(trail: Trail, sign: str, path: str) -> bool | None:
     if trail.waiting:
-        trail.doubt("the command waits for a file first", "files")
+        trail.doubt(say("the command waits for a file first"), "files")
         return None
     kind = trail.kind(path)
     if kind == "unknown":

@@ -9,6 +9,7 @@ from mxpreflight.invocation.shell import arithmetic, braces, patterns
 from mxpreflight.invocation.shell.scanner import NAME, as_assignment
 from mxpreflight.invocation.shell.state import ANY_WORDS, BLANKS, ShellEnd, State
 from mxpreflight.invocation.shell.syntax import Arithmetic, Computed, Node, Parameter, Word, literal
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 # A piece is some text and where it came from, which decides what may still happen to it.
@@ -197,7 +198,7 @@ class Expander:
             return True
         if trail.wary or not part.operand:
             return False
-        trail.assumed = trail.assumed or f"the image may set a variable such as {part.name}"
+        trail.assumed = trail.assumed or say("the image may set a variable such as {name}", name=part.name)
         return True
 
     def _value(self, part: Parameter, has_default: bool) -> str | None:
@@ -217,7 +218,7 @@ class Expander:
         try:
             self._pieces(word)
         except Aborted:
-            raise Unreadable("an expansion fails or not, by a value that only the shell can compute") from None
+            raise Unreadable(say("an expansion fails or not, by a value that only the shell can compute")) from None
         self.state = before.forget(name for name in self.state.variables if self.state.get(name) != before.get(name))
 
     def _default(self, part: Parameter, kind: int) -> list[Piece]:
@@ -274,7 +275,7 @@ class Expander:
             return ANY_WORDS if part.prefix == "!" else self.state.positional[1:]
         array = self.state.array(part.name, has_default=bool(part.operator))
         if "A" in array.traits and len(array.items or ()) > 1 and part.prefix != "#":
-            self.trail.doubt("bash goes through an associative array in an order of its own", "start")
+            self.trail.doubt(say("bash goes through an associative array in an order of its own"), "start")
         entries = array.entries()
         if entries is None:
             return ANY_WORDS if part.prefix == "!" else array.items or ANY_WORDS

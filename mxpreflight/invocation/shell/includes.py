@@ -14,6 +14,7 @@ from mxpreflight.invocation.shell.parser import Parser
 from mxpreflight.invocation.shell.simple import SimpleCommands
 from mxpreflight.invocation.shell.state import Paths, State, Variable, verdict
 from mxpreflight.invocation.shell.syntax import BadSyntax, Dialect, Node
+from mxpreflight.messages import say
 from mxpreflight.redaction.masks import HIDDEN
 from mxpreflight.trouble import Trouble
 
@@ -47,9 +48,8 @@ class Includes(SimpleCommands):
         certain = not (trail.diverted or trail.undecided) and state.dialect in ("bash", "dash")
         name = shown(base_name(file)) if file else None
         if not isinstance(error, BadSyntax) or not certain or COMPUTED in text.replace(HIDDEN, ""):
-            raise Unreadable(f"in {name}, {error}" if name else str(error))
-        line = re.search(r"[0-9]+$", str(error))
-        place = f"{name}:{line[0]}" if name and line else trail.place
+            raise Unreadable(say("in {name}, {error}", name=name, error=error) if name else str(error))
+        place = f"{name}:{error.line}" if name else trail.place
         remedy = _remedy(state.dialect, text, file)
         trouble = Trouble("syntax", case="file" if file else "", remedy=remedy, shell=state.dialect, error=str(error))
         trail.reject(trouble.but(place=place, file=file, name=name))
@@ -66,7 +66,7 @@ class Includes(SimpleCommands):
         if trail.kind(path) is None:
             missing = Trouble("no-file-to-source", path=shown(name), place=trail.place)
             if not self.tested:
-                trail.remark(missing.but(doubt="the script goes on without it"))
+                trail.remark(missing.but(doubt=say("the script goes on without it")))
             if state.dialect == "dash" and not trail.forgiving:
                 self.leave(Paths(None, state))
                 trail.record_stop(missing)

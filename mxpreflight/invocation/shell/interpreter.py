@@ -12,6 +12,7 @@ from mxpreflight.invocation.shell.includes import Includes, within
 from mxpreflight.invocation.shell.simple import Frame
 from mxpreflight.invocation.shell.state import Paths, ShellEnd, State, join, verdict
 from mxpreflight.invocation.shell.syntax import Node, mentions
+from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 MOST_ROUNDS = 256  # of a loop, before what it changes is taken to be unknown
@@ -33,7 +34,7 @@ class Walker(Includes):
         trail = self.trail
         trail.spend(steps=1)
         if trail.nesting >= 3 * MAX_NESTING:  # a level of the script is up to three nodes
-            raise Unreadable(f"it is nested more than {MAX_NESTING} deep")
+            raise Unreadable(say("it is nested more than {most} deep", most=MAX_NESTING))
         was_tested = self.tested
         self.tested |= tested
         trail.nesting += 1
@@ -300,7 +301,7 @@ class Walker(Includes):
     def call(self, argv: Sequence[str], state: State) -> Paths:
         function = state.functions[argv[0]]
         if function is None:
-            raise Unreadable("what a function does depends on a condition that only the shell can decide")
+            raise Unreadable(say("what a function does depends on a condition that only the shell can decide"))
         place, frames = self.trail.place, self.frames
         frame = Frame({"BASH_SOURCE": state.get("BASH_SOURCE")}, self.trail.undecided)
         inside = within(state, function.file)._replace(positional=(state.positional[0], *argv[1:]))
@@ -321,7 +322,7 @@ class Walker(Includes):
     def jump(self, argv: Sequence[str], state: State) -> Paths:
         name, status = argv[0], argv[1] if len(argv) > 1 else COMPUTED
         if name in ("break", "continue") and list(argv[1:]) not in ([], ["1"]):
-            raise Unreadable(f"a `{name}` leaves several loops")
+            raise Unreadable(say("a `{name}` leaves several loops", name=name))
         if name == "return" and not self.frames and len(state.get("BASH_SOURCE").items or ()) == 1:
             return Paths(None, state)  # outside a function and a sourced file, bash refuses it
         failing = re.fullmatch("-?[1-9][0-9]?|1[0-9][0-9]|255", status)

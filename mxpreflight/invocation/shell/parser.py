@@ -2,10 +2,11 @@
 
 import re
 
-from mxpreflight.invocation.process import Unreadable, base_name, shown
+from mxpreflight.invocation.process import Unreadable, base_name, placed, shown
 from mxpreflight.invocation.shell import syntax
 from mxpreflight.invocation.shell.scanner import NAME, Scanner, as_assignment
 from mxpreflight.invocation.shell.syntax import BadSyntax, Block, Dialect, Node, Redirection, Text, Word, literal
+from mxpreflight.messages import say
 
 BOUNDARY = r"(?=(?:\\\n)*(?:[ \t\n;&|<>()]|\Z))"
 CLOSERS = rf"(?:then|elif|else|fi|do|done|esac|\}}){BOUNDARY}|\)|;;|;&"
@@ -40,14 +41,14 @@ class Parser(Scanner):
             try:
                 body = self._block(may_be_empty=True)
             except BadSyntax as error:  # older releases of bash find it only as they run it, and carry on
-                raise Unreadable(f"inside `$(...)`, {error}") from None
+                raise Unreadable(say("inside `$(...)`, {error}", error=error)) from None
         self._expect(r"\)", "`)`")
         return body
 
     def backticks(self, text: str) -> Node:
         body, error = Parser(text, self.dialect, self.nesting).script()
         if error:
-            raise Unreadable("the command in its backticks cannot be read")
+            raise Unreadable(say("the command in its backticks cannot be read"))
         return body
 
     def expanded(self, text: str) -> Word:
@@ -55,7 +56,7 @@ class Parser(Scanner):
             with self.nested():
                 return Parser(text, self.dialect, self.nesting).document()
         except BadSyntax:  # a shell finds that only as it comes to expand the text
-            raise Unreadable("a here-document or a sum in it cannot be read") from None
+            raise Unreadable(say("a here-document or a sum in it cannot be read")) from None
 
     def _place(self) -> str | None:
         self._line_number += self.text.count("\n", self._counted, self.at)
@@ -63,7 +64,7 @@ class Parser(Scanner):
         return self.file and f"{shown(base_name(self.file))}:{self._line_number}"
 
     def _note(self, text: str, place: str | None) -> None:
-        self.notes.append(f"{place}: {text}" if place else text)
+        self.notes.append(placed(text, place))
 
     def _blanks(self) -> None:
         if (match := self.take(r"(?:[ \t]|\\\n)*(#[^\n]*)?")) and match[1]:
@@ -77,7 +78,7 @@ class Parser(Scanner):
                 break
             text += line + "\n"
         else:
-            self._note("a here-document is never closed, so it takes in the rest of the script", place)
+            self._note(say("a here-document is never closed, so it takes in the rest of the script"), place)
         return self.expanded(text) if bare == end else (Text(text, True),)
 
     def _lines(self) -> bool:
@@ -99,17 +100,19 @@ class Parser(Scanner):
     def _expect(self, pattern: str, what: str) -> None:
         self._blanks()
         if not self.take(pattern):
-            raise self._unexpected() if self.at < len(self.text) else self.error(f"{what} is missing")
+            raise self._unexpected() if self.at < len(self.text) else self.error(say("{what} is missing", what=what))
 
     def _close(self, keyword: str) -> None:
         self._expect(re.escape(keyword) + BOUNDARY, f"`{keyword}`")
 
     def _unexpected(self) -> BadSyntax | Unreadable:
         if self.extended and self.sees(r"(?<=[?*+@!=])\(|[<>]\("):
-            return Unreadable("it uses a pattern or an array in a way that mxpreflight does not read")
-        token = self.sees(rf"{CLOSERS}|[;&|<>(]+")
-        what = "the script ends too early" if self.at == len(self.text) else "there is an unexpected word"
-        return self.error(f"there is an unexpected `{token[0][:4]}`" if token else what)
+            return Unreadable(say("it uses a pattern or an array in a way that mxpreflight does not read"))
+        if token := self.sees(rf"{CLOSERS}|[;&|<>(]+"):
+            return self.error(say("there is an unexpected `{word}`", word=token[0][:4]))
+        if self.at == len(self.text):
+            return self.error(say("the script ends too early"))
+        return self.error(say("there is an unexpected word"))
 
     def _block(self, may_be_empty: bool = False) -> Node:
         commands: list[Node] = []
@@ -127,7 +130,9 @@ class Parser(Scanner):
             command = self._chain()
             separator = self.take(r";(?![;&])|&")
             if separator and separator[0] == "&" and self.sees(">"):
-                self._note("dash reads `&>` as `&` and then `>`, so that command goes to the background", self._place())
+                self._note(
+                    say("dash reads `&>` as `&` and then `>`, so that command goes to the background"), self._place()
+                )
             commands.append(syntax.Subshells((command,), True) if separator and separator[0] == "&" else command)
             self._blanks()
             if not separator or self.sees(rf"\n|\Z|{CLOSERS}"):
@@ -146,7 +151,7 @@ class Parser(Scanner):
             negated ^= prefix == "!"
             self._blanks()
             if self.sees(r"[\n;]|\Z"):
-                raise Unreadable(f"`{prefix}` is given no command")
+                raise Unreadable(say("`{prefix}` is given no command", prefix=prefix))
         parts = [self._command()]
         while self.take(r"\|&|\|(?!\|)" if self.extended else r"\|(?!\|)"):
             self._lines()
@@ -198,7 +203,7 @@ class Parser(Scanner):
             case "[[":
                 return self._test()
             case keyword:
-                raise Unreadable(f"it uses `{keyword}`")
+                raise Unreadable(say("it uses `{keyword}`", keyword=keyword))
 
     def _sum(self, text: str) -> Node:
         value = (syntax.Arithmetic(True, self.expanded(text)),)
@@ -237,7 +242,7 @@ class Parser(Scanner):
             return self._counting()
         name = self._keyword(NAME)
         if name is None:
-            raise Unreadable("a `for` has no plain variable")
+            raise Unreadable(say("a `for` has no plain variable"))
         self._lines()
         words = self._words() if self._keyword("in") else [(syntax.Parameter("@", True),)]
         self.take(";")
@@ -247,7 +252,7 @@ class Parser(Scanner):
     def _counting(self) -> Node:
         parts = self.expression().split(";")
         if len(parts) != 3:
-            raise Unreadable("a `for ((` does not have three parts")
+            raise Unreadable(say("a `for ((` does not have three parts"))
         start, condition, step = self._sum(parts[0]), self._sum(parts[1].strip() or "1"), self._sum(parts[2])
         self._blanks()
         self.take(";")
@@ -268,7 +273,7 @@ class Parser(Scanner):
             self._expect(r"\)", "`)`")
             arms.append((tuple(patterns), self._block(may_be_empty=True)))
             if self.sees(";;?&"):
-                raise Unreadable("a `case` falls through")
+                raise Unreadable(say("a `case` falls through"))
             if not self.take(";;"):
                 break
         self._close("esac")
@@ -285,7 +290,7 @@ class Parser(Scanner):
                 continue
             operator = self.take(r"&&|\|\||[;&|<>()]")
             words.append((Text(operator[0]),) if operator else self.word())
-        raise Unreadable("the end of a `[[` was not found")
+        raise Unreadable(say("the end of a `[[` was not found"))
 
     def _redirection(self) -> Redirection | None:
         self._blanks()
@@ -297,7 +302,7 @@ class Parser(Scanner):
         start = self.at
         is_document = match[2] in ("<<", "<<-")
         if is_document and self.sees(r"\S*[$`]"):
-            raise Unreadable("shells differ on where its here-document ends")
+            raise Unreadable(say("shells differ on where its here-document ends"))
         if not (target := self.word()):
             raise self._unexpected()
         redirection = Redirection(match[2], target, match[1], [] if is_document else None)
@@ -336,11 +341,14 @@ class Parser(Scanner):
             raise self._unexpected()
         start = (literal(words[0][:1]) or "") if words else ""
         if self.extended and re.fullmatch(rf"{NAME}\[[^]]*", start):
-            raise Unreadable("an array's index holds a space")
+            raise Unreadable(say("an array's index holds a space"))
         if flag := re.match(r"--?[A-Za-z][\w.-]*", start):
             self._note(
-                f"`{shown(flag[0])}` starts a new command, so no server gets it or the flags after it: "
-                "the line before must end in a backslash, with nothing after that",
+                say(
+                    "`{flag}` starts a new command, so no server gets it or the flags after it: the line "
+                    "before must end in a backslash, with nothing after that",
+                    flag=shown(flag[0]),
+                ),
                 place,
             )
         return syntax.Simple(tuple(assignments), tuple(words), tuple(redirections), place, tuple(arrays))

@@ -11,7 +11,7 @@ from mxpreflight.invocation.shell.scanner import NAME
 from mxpreflight.invocation.shell.state import BLANKS, Paths, State, Variable, verdict
 from mxpreflight.invocation.shell.variables import as_array
 
-IN_CLUSTER = "getopts position"  # no script can name this variable
+IN_CLUSTER = "getopts position"  # no script can name this variable  # verbatim
 
 
 def read(words: Sequence[str], state: State) -> Paths:

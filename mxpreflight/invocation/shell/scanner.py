@@ -19,6 +19,7 @@ from mxpreflight.invocation.shell.syntax import (
     Text,
     Word,
 )
+from mxpreflight.messages import say
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 WORD_ENDS = " \t\n;&|<>()"
@@ -55,13 +56,13 @@ class Scanner(abc.ABC):
 
     def error(self, what: str, at: int | None = None) -> BadSyntax:
         line = self.text.count("\n", 0, self.at if at is None else at) + 1
-        return BadSyntax(f"{what} on line {line}")
+        return BadSyntax(what, line)
 
     @contextlib.contextmanager
     def nested(self) -> Iterator[None]:
         self.nesting += 1
         if self.nesting > MAX_NESTING:
-            raise Unreadable(f"it is nested more than {MAX_NESTING} deep")
+            raise Unreadable(say("it is nested more than {most} deep", most=MAX_NESTING))
         yield
         self.nesting -= 1
 
@@ -120,21 +121,21 @@ class Scanner(abc.ABC):
                 return Text("'" + plain[0], True)
             if self.dialect == "bash" and self.take(r"[^'$`\n]*'"):
                 return Computed(True)
-            raise Unreadable("shells differ on its quotes inside `${...}`")
+            raise Unreadable(say("shells differ on its quotes inside `${...}`"))
         if not (match := self.take(r"([^']*)'")):
-            raise self.error("a single quote is never closed")
+            raise self.error(say("a single quote is never closed"))
         return Text(match[1], True)
 
     def _double(self) -> Word:
         start = self.at
         parts = self._parts('"', quoted=True)
         if not self.take('"'):
-            raise self.error("a double quote is never closed", start)
+            raise self.error(say("a double quote is never closed"), start)
         return parts or (Text("", True),)
 
     def _backticks(self, quoted: bool) -> Computed:
         if not (match := self.take(r"((?:[^`\\]|\\.)*)`")):
-            raise self.error("a backtick is never closed")
+            raise self.error(say("a backtick is never closed"))
         with self.nested():
             return Computed(quoted, self.backticks(re.sub(r"\\([$`\\])", r"\1", match[1])))
 
@@ -174,7 +175,7 @@ class Scanner(abc.ABC):
         else:
             operand = self._parts("}", quoted and operator[:1] not in ("#", "%"))
         if not self.take(r"\}"):
-            raise self.error("`${` is never closed", start)
+            raise self.error(say("`${` is never closed"), start)
         if not (head and sign) or (head[2] in "#!" and operator):
             return Computed(quoted)
         return Parameter(head[2], quoted, operator, operand, second, index, head[1] or "")
@@ -186,7 +187,7 @@ class Scanner(abc.ABC):
             match = self.take(r"[^()]*([()])")
             depth += 0 if not match else 1 if match[1] == "(" else -1
             if not match or (depth == 1 and not self.sees(r"\)")):
-                raise Unreadable("it has a `((` that is not plain arithmetic")
+                raise Unreadable(say("it has a `((` that is not plain arithmetic"))
         return self.text[start : self.at - 2]
 
     def document(self) -> Word:

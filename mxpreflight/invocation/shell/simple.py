@@ -11,6 +11,7 @@ from mxpreflight.invocation.shell.parser import DECLARATIONS
 from mxpreflight.invocation.shell.scanner import as_assignment
 from mxpreflight.invocation.shell.state import Paths, ShellEnd, State, Variable, verdict
 from mxpreflight.invocation.shell.syntax import Node, Simple, Word, literal, mentions
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -116,7 +117,7 @@ class SimpleCommands(abc.ABC):
         if name == "\r" or name.startswith("\ufeff"):  # what an editor on Windows leaves, and no program
             return Paths(None, state)
         if state.dialect == "dash" and name in builtins.NOT_IN_DASH:
-            trail.note(f"the shell is dash, which has no `{name}`, so that step fails")
+            trail.note(say("the shell is dash, which has no `{name}`, so that step fails", name=name))
             trail.stop(Trouble("not-in-dash", name=name))
         if name in JUMPS:
             return self.jump(argv, state)
@@ -138,7 +139,7 @@ class SimpleCommands(abc.ABC):
         local = bool(self.frames) and argv[0] in ("local", "declare", "typeset") and not set(options) & set("gpfF")
         if argv[0] == "local" and not self.frames:
             if state.dialect != "bash":
-                raise Unreadable("it uses `local` outside a function")
+                raise Unreadable(say("it uses `local` outside a function"))
             return Paths(None, state)
         names = [word.partition("=")[0] for word in argv[1:]] + [array.name for array in node.arrays]
         for name in filter(str.isidentifier, names if local else ()):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from mxpreflight.invocation.process import Limits, Loose, Process, Trail, Unreadable, shown
 from mxpreflight.invocation.resolved import COMPUTED, SEARCH_PATHS
 from mxpreflight.invocation.shell.syntax import Dialect, Function
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 ANY_WORDS = (Loose(COMPUTED),)
@@ -135,9 +136,9 @@ class State(NamedTuple):
             if variable.exported and variable.value is not None:
                 env[name] = variable.value
                 if not variable.sure:
-                    trail.doubt(f"only the shell can tell whether {shown(name)} is set", "environment")
+                    trail.doubt(say("only the shell can tell whether {name} is set", name=shown(name)), "environment")
         if not self.limits_sure:
-            trail.doubt("only the shell can tell what `ulimit` sets", "environment")
+            trail.doubt(say("only the shell can tell what `ulimit` sets"), "environment")
         return Process(env, self.cwd, self.limits, self.login, self.sourced, self.activated)
 
 
@@ -170,7 +171,7 @@ def join(one: State | None, other: State | None) -> State | None:
     if one is None or other is None or one == other:
         return one or other
     if (one.options ^ other.options) & {"allexport", "noglob"}:
-        raise Unreadable("its shell options depend on a condition that only the shell can decide")
+        raise Unreadable(say("its shell options depend on a condition that only the shell can decide"))
     variables = {**other.variables, **one.variables}
     for name, variable in variables.items():
         if name not in one.variables or variable is not other.variables.get(name):

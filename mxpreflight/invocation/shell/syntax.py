@@ -2,6 +2,7 @@
 
 from typing import Literal, Union
 
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 Dialect = Literal["bash", "dash", "zsh", "other"]
@@ -9,6 +10,10 @@ Dialect = Literal["bash", "dash", "zsh", "other"]
 
 class BadSyntax(Exception):
     """A syntax error, for which the shell itself gives up."""
+
+    def __init__(self, what: str, line: int) -> None:
+        super().__init__(say("{what} on line {line}", what=what, line=line))
+        self.line = line
 
 
 class Text(NamedTuple):

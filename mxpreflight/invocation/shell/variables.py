@@ -10,6 +10,7 @@ from mxpreflight.invocation.shell.expansion import Expander
 from mxpreflight.invocation.shell.scanner import NAME, as_item
 from mxpreflight.invocation.shell.state import ANY_WORDS, State, Variable
 from mxpreflight.invocation.shell.syntax import Assignment
+from mxpreflight.messages import say
 
 
 def assign(expander: Expander, assignment: Assignment, export: bool = False) -> None:
@@ -31,7 +32,7 @@ def assign(expander: Expander, assignment: Assignment, export: bool = False) -> 
 def _assign_text(state: State, name: str, value: str, appends: bool, export: bool = False) -> State:
     old = state.get(name)
     if "r" in old.traits:
-        raise Unreadable("it assigns to a read-only variable")
+        raise Unreadable(say("it assigns to a read-only variable"))
     start = (state.value(name, has_default=True) or "") if appends else ""
     if "i" in old.traits:
         number, state = arithmetic.evaluate(f"{start or 0}+({value or 0})", state)
@@ -66,7 +67,7 @@ def declare(expander: Expander, argv: Sequence[str], arrays: Sequence[Assignment
     if set(flags) & set("fFp"):
         return
     if not re.fullmatch("[-n]*" if command == "export" else "[-xrgaAi]*", flags):
-        raise Unreadable(f"it uses `{command}` with options that mxpreflight does not read")
+        raise Unreadable(say("it uses `{command}` with options that mxpreflight does not read", command=command))
     for word in words:
         if not word.startswith("-"):
             expander.state = _declared(expander.trail, expander.state, command, flags, word, local)
@@ -78,12 +79,14 @@ def declare(expander: Expander, argv: Sequence[str], arrays: Sequence[Assignment
 def _declared(trail: Trail, state: State, command: str, flags: str, word: str, local: bool) -> State:
     name, assigns, value = word.partition("=")
     if COMPUTED in name:
-        return after_unread(trail, f"`{command}` on computed words", state)
+        return after_unread(trail, say("`{command}` on computed words", command=command), state)
     name, appends = name.removesuffix("+"), name.endswith("+")
     if not re.fullmatch(NAME, name):
         if state.dialect == "bash" and "[" not in name and "errexit" not in state.options:
             return state  # bash complains, and carries on with the other words
-        raise Unreadable(f"`{command}` is given a word that is not NAME=value, such as one with a stray space")
+        raise Unreadable(
+            say("`{command}` is given a word that is not NAME=value, such as one with a stray space", command=command)
+        )
     old = state.get(name)
     if local and not appends:
         state = state.put(name, Variable(exported=old.exported))
@@ -111,7 +114,7 @@ def unset(expander: Expander, words: Sequence[str]) -> State:
     for word in words:
         name, _, key = word.removesuffix("]").partition("[")
         if COMPUTED in name:
-            state = after_unread(expander.trail, "`unset` on computed words", state)
+            state = after_unread(expander.trail, say("`unset` on computed words"), state)
         elif key:
             entries = state.array(name).entries()
             known = entries is not None and key in entries and entries.pop(key) is not None
@@ -129,7 +132,7 @@ def as_array(state: State, name: str, items: Sequence[str] | None) -> State:
 
 def after_unread(trail: Trail, what: str, state: State, *, mild: bool = False) -> State:
     """After commands that we cannot read. What is `mild`, as `conda activate` is, is taken to leave defaults alone."""
-    trail.run_unread(f"the command runs {what} first")
+    trail.run_unread(say("the command runs {what} first", what=what))
     kept = {name: variable for name, variable in state.variables.items() if variable != Variable()}
     if mild and not trail.wary:
         return state._replace(variables=kept, activated=True)

@@ -12,15 +12,16 @@ from mxpreflight.launch.company.terms import Handover
 from mxpreflight.launch.containers.planned import Planned
 from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
 EVERYWHERE = ("", "0.0.0.0", "::")
 # These hold a published port for a container.
 FORWARDERS = ("docker-proxy", "dockerd", "conmon", "rootlessport", "rootlesskit", "pasta", "slirp4netns", "exe")
-REPLACED = "the container that it replaces may be what holds it"
-ELSEWHERE = "each may have a partner that already runs"
-UNSEEN_RELEASE = "that depends on the release in the images"
+REPLACED = say("the container that it replaces may be what holds it")
+ELSEWHERE = say("each may have a partner that already runs")
+UNSEEN_RELEASE = say("that depends on the release in the images")
 
 
 class PortClaim(NamedTuple):
@@ -55,7 +56,7 @@ def _together(first: Planned, second: Planned) -> bool:
 
 
 def _apart_doubt(first: Planned, second: Planned) -> str | None:
-    return None if first.step is second.step else "the script may not run both at once"
+    return None if first.step is second.step else say("the script may not run both at once")
 
 
 def of_ports(host: Host, members: Sequence[Planned]) -> Iterator[Trouble]:
@@ -74,7 +75,9 @@ def of_ports(host: Host, members: Sequence[Planned]) -> Iterator[Trouble]:
 def _twice(claims: Sequence[PortClaim]) -> Trouble | None:
     for first, second in itertools.combinations(claims, 2):
         if _together(first.member, second.member) and first.overlaps(second.address):
-            shared = "both may bind it, and then split the requests" if first.shareable and second.shareable else None
+            shared = (
+                say("both may bind it, and then split the requests") if first.shareable and second.shareable else None
+            )
             return Trouble(
                 "twice",
                 subject=str(first.port),
@@ -98,7 +101,7 @@ def _taken(host: Host, claim: PortClaim) -> Trouble | None:
         doubt=REPLACED if container.replaces and not is_other_program else claim.member.step.doubts.get("processes"),
         name=container.name,
         port=claim.port,
-        owners=[f"{owner['name']} (pid {owner['pid']})" for owner in owners],
+        owners=[f"{owner['name']} (pid {owner['pid']})" for owner in owners],  # verbatim
     )
 
 

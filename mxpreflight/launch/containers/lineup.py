@@ -14,12 +14,12 @@ from mxpreflight.invocation import Aspect, Invocation, resolve
 from mxpreflight.invocation.containers import images, reading, tool_position
 from mxpreflight.invocation.written import WithWritten
 from mxpreflight.launch.containers.planned import Planned
+from mxpreflight.messages import say
 from mxpreflight.request import Request
 from mxpreflight.trouble import Trouble
 
 STAND_INS = ("mxpreflight.facts.described", "mxpreflight.launch.containers.peers")  # these register facts
 MOST_CONTAINERS = 64
-TOO_MANY = f"it describes more than {MOST_CONTAINERS} containers, and only that many were examined"
 
 
 def of(host: Host, invocation: Invocation, tables: Tables) -> tuple[tuple[Planned, ...], tuple[Trouble, ...]]:
@@ -29,7 +29,8 @@ def of(host: Host, invocation: Invocation, tables: Tables) -> tuple[tuple[Planne
     troubles = [trouble for each in descriptions for trouble in each.troubles]
     described = [(each.step, one) for each in descriptions for one in each.containers]
     if len(described) > MOST_CONTAINERS:
-        troubles.append(Trouble("not-followed", reason=TOO_MANY))
+        reason = say("it describes more than {most} containers, and only that many were examined", most=MOST_CONTAINERS)
+        troubles.append(Trouble("not-followed", reason=reason))
     members: dict[str, Planned] = {}
     for step, container in described[:MOST_CONTAINERS]:
         if container.detached and _is_stopped(container, step, invocation):
@@ -60,9 +61,7 @@ def _one_word(container: Container) -> Trouble | None:
     words = "".join((container.entrypoint or ())[:1]).split()
     if len(words) < 2 or not images.is_program(words[0]):
         return None
-    return Trouble(
-        "one-word", at=f"{container.place}: " if container.place else "", name=container.name, start=words[0]
-    )
+    return Trouble("one-word", place=container.place, name=container.name, start=words[0])
 
 
 def _launch(inside: Described) -> Invocation:
@@ -74,7 +73,7 @@ def _launch(inside: Described) -> Invocation:
 
 def _doubts(container: Container, step: Invocation) -> dict[Aspect, str]:
     earlier = step.doubts if container.local else {}
-    writes = "the command writes files first" if step.written and container.local else None
+    writes = say("the command writes files first") if step.written and container.local else None
     doubts: dict[Aspect, str | None] = {
         "files": container.files_doubt or earlier.get("files") or writes,
         "start": step.doubts.get("start"),

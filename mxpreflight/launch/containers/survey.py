@@ -9,6 +9,7 @@ from mxpreflight.facts import fact
 from mxpreflight.host import Host
 from mxpreflight.invocation import Invocation
 from mxpreflight.invocation.containers import steps_of
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
 
@@ -33,12 +34,12 @@ class Containers(NamedTuple):
 @fact
 def containers(host: Host, invocation: Invocation, tables: Tables) -> Containers:
     if not steps_of(invocation):
-        raise Skip("no other container is described")
+        raise Skip(say("no other container is described"))
     from mxpreflight.launch.containers import clashes, lineup
 
     members, troubles = lineup.of(host, invocation, tables)
     if not members and not troubles:
-        raise Skip("no other container is described")
+        raise Skip(say("no other container is described"))
     here = [each for each in members if each.container.local]
     return Containers(
         names=tuple(each.container.name for each in members),
