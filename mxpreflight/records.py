@@ -21,12 +21,14 @@ else:
 
     class NamedTuple(tuple, metaclass=_Fields):
         def __new__(cls, /, *values: Any, **named: Any) -> Any:
-            if not named and len(values) == len(cls._fields):
-                return tuple.__new__(cls, values)
-            given, rest = cls._field_defaults | named, cls._fields[len(values) :]
-            if not rest or named.keys() - rest or rest - given.keys():
-                raise TypeError(f"{cls.__name__}{cls._fields}: {len(values)} + {tuple(named)}")
-            return tuple.__new__(cls, (*values, *map(given.get, rest)))
+            try:
+                rest = cls._fields[len(values) :]
+                whole = (*values, *[named.pop(name) if name in named else cls._field_defaults[name] for name in rest])
+            except KeyError as error:
+                raise TypeError(f"{cls.__name__} needs a value for {error}") from None
+            if named or len(whole) > len(cls._fields):
+                raise TypeError(f"{cls.__name__} takes one value for each of {cls._fields}, and no more")
+            return tuple.__new__(cls, whole)
 
         @classmethod
         def _make(cls, values: Any) -> Any:

@@ -41,7 +41,7 @@ def _run(argv: list[str], followed: bool) -> int:
 
 
 def main(*, followed: bool = False) -> NoReturn:
-    gc.set_threshold(100_000)  # start-up makes many objects and no garbage
+    gc.set_threshold(1_000_000)  # start-up makes many objects and no garbage
     try:
         signals.install()
         _prepare_streams()

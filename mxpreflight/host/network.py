@@ -34,18 +34,9 @@ def _is_number(text: str) -> bool:
 
 @reader("interfaces", answer=[{"name": str, "up": bool, "mtu": int, "addresses": [_is_address]}])
 def interfaces() -> list[dict[str, Any]]:
-    import socket
+    from mxpreflight.host import netlink
 
-    import psutil
-
-    addresses, states = psutil.net_if_addrs(), psutil.net_if_stats()
-    families = (socket.AF_INET, socket.AF_INET6)
-    found = []
-    for name in {**addresses, **states}:
-        if state := states.get(name.partition(":")[0]):  # an alias such as eth0:1 has only addresses of its own
-            own = [each.address.partition("%")[0] for each in addresses.get(name, ()) if each.family in families]
-            found.append({"name": name, "up": state.isup, "mtu": state.mtu, "addresses": own})
-    return found
+    return netlink.interfaces()
 
 
 @reader("look_up", answer=[_is_address])

@@ -10,6 +10,8 @@ from mxpreflight.records import NamedTuple
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_as_json = json.JSONEncoder(sort_keys=True).encode
+
 
 class OneOf:
     """The shape of an answer that has several forms."""
@@ -70,7 +72,7 @@ class Question(NamedTuple):
     @property
     def topic(self) -> str:
         """What is asked about, however it is asked."""
-        text = f"{self.name} {json.dumps(self.of, sort_keys=True)[1:-1]}".rstrip()
+        text = f"{self.name} {', '.join(map(_as_json, self.of))}".rstrip()
         return f"{text} #{self.turn}" if self.turn else text
 
     @property

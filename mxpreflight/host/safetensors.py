@@ -2,19 +2,24 @@
 
 import contextlib
 import enum
-import json
+import functools
 import os
 import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
+import ahocorasick_rs
+import jiter
+
 from mxpreflight.errors import Unknown
-from mxpreflight.host.files import open_regular, read
+from mxpreflight.host.files import open_regular, too_large
 from mxpreflight.host.readers import OneOf, reader
 from mxpreflight.messages import say
 
 FORMAT_LIMIT = 100_000_000  # safetensors itself refuses a longer header
 HEADER_LIMIT = 32 << 20
 INDEX_LIMIT = 64 << 20
+PIECE_BYTES = 128 << 10
 
 Sample = tuple[str, str, list[int]]  # a tensor's name, type and shape
 
@@ -48,24 +53,50 @@ def decode_damage(stored: str) -> tuple[Damage, int | None]:
 
 
 @reader("shard_index")
-def shard_index(path: str, *, optional: str) -> dict[str, bool] | None:
-    """Each shard that an index names, and whether it holds a tensor that `optional` does not match. None if garbled."""
+def shard_index(path: str, *, optional: Sequence[str]) -> dict[str, bool] | None:
+    """Each shard that an index names, and whether it holds a tensor that is not `optional`. None if garbled."""
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > INDEX_LIMIT:
+            raise too_large(path, INDEX_LIMIT)
+        content = file.read()
+    shards: dict[str, bool] = {}
     try:
-        tensors = json.loads(read(path, limit=INDEX_LIMIT))["weight_map"]
-        shards = dict.fromkeys(tensors.values(), False)
-        matches = re.compile(optional).search
-        for tensor, shard in tensors.items():
-            shards[shard] = shards[shard] or not matches(tensor)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        for piece in _pieces(content):
+            tensors = jiter.from_json(piece)["weight_map"]
+            for tensor in _holding(tensors, optional):
+                shards.setdefault(tensors.pop(tensor), False)
+            shards |= dict.fromkeys(tensors.values(), True)
+    except (ValueError, KeyError, TypeError, AttributeError):
         return None
     return shards if all(isinstance(shard, str) for shard in shards) else None
+
+
+def _pieces(index: bytes) -> Iterator[bytes]:
+    """An index as several small ones. Parsed whole, DeepSeek-V3's would double our memory."""
+    start, opening = 0, b""
+    end_of_map = index.find(b"}", index.find(b'"weight_map"'))
+    while cut := re.compile(rb'(\.safetensors"),\s*(?=")').search(index, start + PIECE_BYTES, max(end_of_map, 0)):
+        yield opening + index[start : cut.end(1)] + b"}}"
+        start, opening = cut.end(), b'{"weight_map":{'
+    yield opening + index[start:]
+
+
+def _holding(names: Collection[str], parts: Sequence[str]) -> set[str]:
+    """The names that hold one of those parts. Few do, and one search of them all is far faster than one of each."""
+    search = _searcher(tuple(parts))
+    return set(filter(search, names)) if search("\n".join(names)) else set()
+
+
+@functools.cache
+def _searcher(parts: tuple[str, ...]) -> Callable[[str], list[str]]:
+    return ahocorasick_rs.AhoCorasick(parts).find_matches_as_strings
 
 
 @reader(
     "shard_totals",
     answer=OneOf({"size": int, "damage": str}, dict.fromkeys(("size", "bytes", "optional", "wide"), int)),
 )
-def shard_totals(path: str, *, optional: str) -> dict[str, Any]:
+def shard_totals(path: str, *, optional: Sequence[str]) -> dict[str, Any]:
     """A shard's size, and either its damage or its tensors' bytes: all, the optional ones and the 32-bit ones."""
     with open_regular(path) as file:
         size, start = os.fstat(file.fileno()).st_size, file.read(8)
@@ -81,24 +112,26 @@ def shard_totals(path: str, *, optional: str) -> dict[str, Any]:
                 )
             )
         header = file.read(length)
-    totals = {"size": size, "bytes": 0, "optional": 0, "wide": 0}
-    end, matches = 0, re.compile(optional).search
+    end = total = spare = wide = 0
     try:
-        for name, tensor in json.loads(header).items():
-            if name != "__metadata__":
-                first, last = tensor["data_offsets"]
-                end = max(end, last)
-                totals["bytes"] += last - first
-                if matches(name):
-                    totals["optional"] += last - first
-                elif tensor["dtype"] == "F32":
-                    totals["wide"] += last - first
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        tensors = jiter.from_json(header)
+        tensors.pop("__metadata__", None)
+        optional_names = _holding(tensors, optional)
+        for name, tensor in tensors.items():
+            first, last = tensor["data_offsets"]
+            total += last - first
+            if last > end:
+                end = last
+            if name in optional_names:
+                spare += last - first
+            elif tensor["dtype"] == "F32":
+                wide += last - first
+    except (ValueError, KeyError, TypeError, AttributeError):
         return {"size": size, "damage": Damage.BAD_HEADER.value}
     if size != (whole := 8 + length + end):
         damage = Damage.CUT_SHORT if size < whole else Damage.TOO_LONG
         return {"size": size, "damage": f"{damage.value} ({size} of {whole} bytes)"}  # verbatim
-    return totals
+    return {"size": size, "bytes": total, "optional": spare, "wide": wide}
 
 
 @reader("tensor_samples", answer=[(str, str, [int])])
@@ -112,9 +145,9 @@ def tensor_samples(path: str, endings: list[str]) -> list[Sample]:
         # Searched, not parsed: a header can list a hundred thousand tensors.
         at = header.find(f'{ending}"'.encode())
         start = header.rfind(b'"', 0, max(at, 0))
-        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
             if at >= 0:
-                ((name, tensor),) = json.loads(b"{" + header[start : header.index(b"}", at) + 1] + b"}").items()
+                ((name, tensor),) = jiter.from_json(b"{" + header[start : header.index(b"}", at) + 1] + b"}").items()
                 samples.append((name[:200], str(tensor["dtype"])[:20], [int(size) for size in tensor["shape"][:8]]))
     return samples
 

@@ -122,7 +122,7 @@ class Redactor:
         masks: dict[str, str] = {}
         for _ in range(4):  # what is left around a mask can read as a further secret
             spans = self._spans(text, prose=prose)
-            cleaned = _masked(text, reversed(spans))
+            cleaned = _masked(text, reversed(spans)) if spans else text
             if cleaned == text:
                 break
             found = {text[span.start : span.end]: span.mask for span in spans if span.start < span.end}
@@ -155,9 +155,10 @@ class Redactor:
 
 
 def _found(text: str, *, prose: bool, known: set[str]) -> Iterator[Extent]:
-    yield from unnamed.by_shape(text)
     yield from named.spans(text, prose=prose, known=known)
-    yield from unnamed.by_tool(text)
+    if unnamed.has_sign(text):
+        yield from unnamed.by_shape(text)
+        yield from unnamed.by_tool(text)
     if not prose:
         yield from unnamed.by_line(text)
 
@@ -201,6 +202,8 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
     """A JSON value with every string in it changed. Keys stay."""
     if isinstance(value, str):
         return change(value)
+    if value is None or isinstance(value, int | float):  # asking whether it is a Mapping is slow
+        return value
     if isinstance(value, Mapping):
         return {key: map_strings(change, item) for key, item in value.items()}
     if isinstance(value, list | tuple):

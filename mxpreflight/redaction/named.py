@@ -1,5 +1,6 @@
 """Secrets that follow their name: in commands, scripts, configs, headers and log lines."""
 
+import functools
 import re
 from collections.abc import Container, Iterator
 
@@ -31,17 +32,29 @@ class _Place(NamedTuple):
 def spans(text: str, *, prose: bool, known: Container[str] = ()) -> Iterator[Extent]:
     """In `prose`, our own, a name is mostly followed by more prose."""
     done = 0
-    for name in re.finditer(r"[\w.-]{2,}", text, re.ASCII):
+    for name, glued in _names(text):
         if name.start() < done:
             continue
-        if "-" in name[0] and (glued := re.search(_GLUED, name[0][:400])):
+        if glued:
             found, done = values.value_at(text, name.start() + glued.start(1), values.IN_SHELL)
             yield from found
             continue
-        place = _place(text, name, prose=prose) if is_secret(name[0]) else None
+        place = _place(text, name, prose=prose)
         if place and (place.certain or _seems_secret(text, place, known)):
             found, done = _values(text, name[0], place)
             yield from found
+
+
+@functools.lru_cache(1024)  # a report passes two redactors
+def _names(text: str) -> list[tuple[re.Match[str], re.Match[str] | None]]:
+    """Each name of a secret, and the value that is glued to it."""
+    names = []
+    for name in re.finditer(r"[\w.-]{2,}", text, re.ASCII):
+        may_be_glued = "-" in name[0] and any(word in name[0].lower() for word in ("key", "token", "password"))
+        glued = re.search(_GLUED, name[0][:400]) if may_be_glued else None
+        if glued or is_secret(name[0]):
+            names.append((name, glued))
+    return names
 
 
 def _seems_secret(text: str, place: _Place, known: Container[str]) -> bool:

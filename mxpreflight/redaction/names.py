@@ -27,12 +27,12 @@ _SWITCHES = frozenset(("allow", "no", "enable", "disable"))
 _OFTEN_MISSPELT = ("apikey", "hftoken", "password")
 
 
+@functools.lru_cache(4096)
 def is_secret(name: str) -> bool:
     """Whether a variable, flag or key of this name, or of the name that was meant, holds a secret."""
     return _is_secret(name[-200:].rpartition("--")[2], name.startswith("-"))
 
 
-@functools.lru_cache(4096)
 def _is_secret(name: str, flag: bool) -> bool:
     if not re.search(_HINT, name.lower()) or name in ("PWD", "OLDPWD"):
         return False

@@ -41,6 +41,13 @@ _TOOLS = (
 )  # fmt: skip
 _BASE64_LINE = r"(?m)(?<!\S)(?!/[a-z]+/)(?=\S{0,69}[A-Z])(?=\S{0,69}[a-z])([A-Za-z\d+/]{64}(?:[A-Za-z\d+/]{6})?)\r?$"
 
+_SIGNS = ("PRIVATE KEY", *(sign for signs, _ in (*_SHAPES, *_TOOLS) for sign in signs))
+
+
+def has_sign(text: str) -> bool:
+    """Most texts have none, and need no look at each shape and tool."""
+    return any(map(text.__contains__, _SIGNS))
+
 
 def by_shape(text: str) -> Iterator[Extent]:
     for signs, pattern in _SHAPES:

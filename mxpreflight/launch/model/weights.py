@@ -154,18 +154,18 @@ def _of_pickles(context: Context, folder: ModelFolder, use: ModelUse) -> Weights
     return Weights(shards=tuple(shards), size=0, least=0, troubles=tuple(_troubles(context, folder, use, shards)))
 
 
-def _optional_tensors(model: Model) -> str:
-    """A pattern for what the engine may leave unloaded: draft layers, towers and a tied head."""
+def _optional_tensors(model: Model) -> list[str]:
+    """Parts of the names of what the engine may leave unloaded: draft layers, towers and a tied head."""
     first = model.whole("num_hidden_layers") or 0
     drafts = min(model.whole("num_nextn_predict_layers") or 0, MOST_DRAFT_LAYERS)
-    patterns = ["mtp", "vis", "audio", "talker", "token2wav", "code2wav"]
-    patterns += [rf"layers\.{layer}\." for layer in range(first, first + drafts)]
+    parts = ["mtp", "vis", "audio", "talker", "token2wav", "code2wav"]
+    parts += [f"layers.{layer}." for layer in range(first, first + drafts)]
     if model.config.get("tie_word_embeddings"):
-        patterns.append("lm_head")
-    return "|".join(patterns)
+        parts.append("lm_head")
+    return parts
 
 
-def _shard_names(host: Host, folder: ModelFolder, optional: str) -> dict[str, bool] | None:
+def _shard_names(host: Host, folder: ModelFolder, optional: Sequence[str]) -> dict[str, bool] | None:
     """Each shard that should be there, and whether it is needed. None where the index is not valid."""
     if INDEX in folder.files:
         indexed = host.ask(safetensors.shard_index, f"{folder.path}/{INDEX}", optional=optional)
