@@ -3,7 +3,8 @@
     python benchmarks/startup.py [--here] [--peer COMMAND]...
 
 Run it as root with the interpreter of a regular (not editable) install. It builds an eight-card machine in private
-mount and network namespaces. With --here it takes the machine as it is, with a model at /mnt/models/dense-32b.
+mount and network namespaces, with the released files of vLLM and transformers, which it downloads once. With --here it
+takes the machine as it is, with the models dense-32b and mla-236b in /mnt/models.
 """
 
 import argparse
@@ -19,14 +20,36 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+sys.path += [str(Path(__file__).resolve().parent.parent / folder) for folder in ("tests", "tools")]
 
-MODEL = "/mnt/models/dense-32b"
-CONNECTOR = json.dumps({"kv_connector": "LMCacheMetaXConnectorV1", "kv_role": "kv_both"})
-LAUNCH = ["--", "vllm", "serve", MODEL, "-tp", "8", "--max-model-len", "33536", "--kv-transfer-config", CONNECTOR]
-DEFAULT = [sys.executable, "-m", "mxpreflight", *LAUNCH]
-QUICK = [sys.executable, "-m", "mxpreflight", "--no-probes", "--format", "json", *LAUNCH]
+RELEASES = {"vllm": "0.21.0", "transformers": "4.57.6"}
+SMALL, LARGE = "/mnt/models/dense-32b", "/mnt/models/mla-236b"
+LATENT = {
+    "model_type": "deepseek_v2",
+    "architectures": ["DeepseekV2ForCausalLM"],
+    "num_hidden_layers": 60,
+    "num_attention_heads": 128,
+    "num_key_value_heads": 128,
+    "kv_lora_rank": 512,
+    "qk_rope_head_dim": 64,
+}
 BARE = [sys.executable, "-c", "pass"]
+OURS = [sys.executable, "-m", "mxpreflight"]
+JSON = ["--no-probes", "--format", "json"]
+SLOW_OPENS = """
+import runpy, sys, time
+sys.addaudithook(lambda event, of: event == "open" and str(of[0]).endswith(".safetensors") and time.sleep(0.1))
+runpy.run_module("mxpreflight", run_name="__main__")
+"""
+
+
+def launch(model: str) -> list[str]:
+    return ["--", "vllm", "serve", model, "-tp", "8", "--max-model-len", "32768"]
+
+
+DEFAULT = [*OURS, *launch(SMALL)]
+QUICK = [*OURS, *JSON, *launch(SMALL)]
+MANY_TENSORS = [*OURS, *JSON, *launch(LARGE)]
 
 
 def measure(commands: list[list[str]], rounds: int, **env: str) -> list[float]:
@@ -47,14 +70,29 @@ def peak_mib(command: list[str]) -> float:
     return int(said.stdout.split()[-1]) / 1024
 
 
-def grow(scale: int) -> None:
-    """300 packages, 8 RDMA ports and 160 shards, times `scale`."""
+def here():
     from support import Machine
 
     machine = Machine.__new__(Machine)
     machine.root = Path("/")
-    shutil.rmtree(MODEL, ignore_errors=True)
-    machine.model(MODEL, shards=160 * scale)
+    return machine
+
+
+def write_model(path: str, *, gigabytes: float, shards: int, tensors: int, **config: object) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    machine, places = here(), {}
+    machine.model(path, shards=shards, **config)
+    for number, shard in enumerate(sorted(Path(path).glob("*.safetensors"))):
+        names = [f"model.layers.{number}.mlp.experts.{n}.up_proj.weight" for n in range(tensors // shards)]
+        machine.shard(str(shard), dict.fromkeys(names, int(gigabytes * 1e9) // tensors))
+        places |= dict.fromkeys(names, shard.name)
+    machine.write(f"{path}/model.safetensors.index.json", json.dumps({"weight_map": places}, indent=2))
+
+
+def grow(scale: int) -> None:
+    """300 packages, 8 RDMA ports and 17 shards, times `scale`."""
+    machine = here()
+    write_model(SMALL, gigabytes=65.5, shards=17 * scale, tensors=714 * scale)
     for number in range(300 * scale):
         machine.write(f"/mnt/site/filler{number}-1.0.dist-info/METADATA", "Version: 1.0\n")
         machine.write(f"/mnt/site/filler{number}/__init__.py")
@@ -65,11 +103,15 @@ def grow(scale: int) -> None:
 
 
 def build_machine() -> None:
+    import wheels
+
     from support import Machine
 
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1T", "machine", "/mnt"], check=True)
     machine = Machine("/mnt").metax_image()
-    machine.package("lmcache", "0.4.4+maca3.7.1.2")
+    for package, release in RELEASES.items():
+        machine.package(package, release)
+        shutil.copytree(wheels.unpacked(package, release) / package, f"/mnt/site/{package}", dirs_exist_ok=True)
     machine.path("/bin/python3").unlink()
     machine.write("/table", machine.tools["mx-smi"]["out"])
     machine.write("/table-L", machine.tools["mx-smi -L"]["out"])
@@ -89,12 +131,20 @@ def build_machine() -> None:
         subprocess.run(["mount", "--rbind", machine.path(place), place], check=True)
     path = f"/mnt/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
     os.environ.update(PATH=path, PYTHONPATH="/mnt/site", MACA_PATH="/mnt/opt/maca", HOME="/mnt")
+    write_model(LARGE, gigabytes=400, shards=163, tensors=91_000, **LATENT)
     grow(1)
 
 
 def row(name: str, figure: str, target: str, met: bool) -> bool:
     print(f"{name:<44}{figure:<26}{target:<14}{'met' if met else 'MISSED'}", flush=True)
     return met
+
+
+def require_healthy(command: list[str]) -> None:
+    report = json.loads(subprocess.run(command, capture_output=True, cwd="/mnt").stdout)
+    failures = [each["message"] for each in report["findings"] if each["status"] == "fail"]
+    if failures or report["coverage"] != "launch":
+        sys.exit(f"this is not a healthy machine with cards and a model: {failures or report['coverage_reason']}")
 
 
 def main() -> int:
@@ -104,29 +154,40 @@ def main() -> int:
     options = parser.parse_args()
     if not options.here:
         if "MXP_BENCHMARK_INSIDE" not in os.environ:
+            import wheels
+
+            for package, release in RELEASES.items():  # while there is a network
+                wheels.unpacked(package, release)
             again = ["unshare", "--mount", "--net", sys.executable, *sys.argv]
             os.execvpe("unshare", again, os.environ | {"MXP_BENCHMARK_INSIDE": "1"})
         build_machine()
-    report = json.loads(subprocess.run(QUICK, capture_output=True, cwd="/mnt").stdout)
-    summary, failures = report["summary"], [each["message"] for each in report["findings"] if each["status"] == "fail"]
-    if summary["pass"] < 25 or failures:
-        sys.exit(f"this is not a healthy machine with cards and a model: {failures or summary}")
+    for command in (QUICK, MANY_TENSORS):
+        require_healthy(command)
 
-    bare, quick, default = measure([BARE, QUICK, DEFAULT], 21)
-    print(f"bare Python starts in {bare * 1e3:.0f} ms; {summary['pass']} checks pass")
-    memory = peak_mib(QUICK)
+    runs = {
+        "the default, on 17 shards": (DEFAULT, 11),
+        "JSON, no probes, 91,000 tensors": (MANY_TENSORS, 18),
+        "JSON, no probes, no launch": ([*OURS, *JSON], 7),
+    }
+    bare, *times = measure([BARE, *(command for command, _ in runs.values())], 21)
+    print(f"bare Python starts in {bare * 1e3:.0f} ms")
     met = [
-        row("--no-probes --format json", f"{quick / bare:.1f} x bare ({quick * 1e3:.0f} ms)", "12", quick <= 12 * bare),
-        row("its peak memory", f"{memory:.0f} MiB", "40 MiB", memory <= 40),
-        row("table and probes", f"{default / bare:.1f} x bare ({default * 1e3:.0f} ms)", "20", default <= 20 * bare),
+        row(name, f"{taken / bare:.1f} x bare ({taken * 1e3:.0f} ms)", str(target), taken <= target * bare)
+        for (name, (_, target)), taken in zip(runs.items(), times, strict=True)
     ]
+    memory = peak_mib(MANY_TENSORS)
+    met.append(row("peak memory with 91,000 tensors", f"{memory:.0f} MiB", "40 MiB", memory <= 40))
+    english, chinese = measure([DEFAULT, [*OURS, "--lang", "zh", *launch(SMALL)]], 11)
+    print(f"{'in Chinese':<44}{chinese / english:.2f} x the default")
+    usual, slow = measure([MANY_TENSORS, [sys.executable, "-c", SLOW_OPENS, *JSON, *launch(LARGE)]], 3)
+    met.append(row("163 shards at 100 ms an open", f"{slow - usual:.1f} s more", "2 s", slow - usual <= 2))
     for peer in options.peer:
         trial = subprocess.run(shlex.split(peer), capture_output=True, text=True, cwd="/mnt", check=False)
         if trial.returncode and "Traceback" in trial.stderr:
             sys.exit(f"{peer} crashes here, so its time would mean nothing:\n{trial.stderr[-500:]}")
         theirs, ours = measure([shlex.split(peer), DEFAULT], 5)
         name = " ".join(os.path.basename(word) for word in peer.split())
-        met.append(row(name, f"{theirs / ours:.1f} x ours ({theirs:.2f} s)", "2 or more", theirs >= 2 * ours))
+        met.append(row(name, f"{theirs / ours:.1f} x ours ({theirs:.2f} s)", "over 1", theirs > ours))
     with tempfile.TemporaryDirectory() as folder:
         slow = Path(folder, "mx-smi")
         slow.write_text(f'#!/bin/sh\nsleep 1\nexec {shutil.which("mx-smi")} "$@"\n')

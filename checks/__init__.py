@@ -65,11 +65,53 @@ MODULES = {  # verbatim
     "deep": "gpu memory modules network rdma",
 }
 
+# The modules that have nothing to judge without a launch, with their checks. Such a run does not import them.
+OF_A_LAUNCH = {  # verbatim
+    "company_cards": "gpu.sharing",
+    "mooncake_ep": "versions.mooncake-ep",
+    "company_memory": "memory.together",
+    "network_peers": "network.hostname network.rendezvous",
+    "network_links": "network.links",
+    "company_ports": "network.sharing",
+    "company_routers": "network.router launch.others",
+    "startup": "modules.kernels versions.enforced modules.extras modules.platform",
+    "capacity": "model.capacity",
+    "documents": "",
+    "launch": "launch.command launch.program",
+    "parallel": "launch.parallel",
+    "settings": "launch.settings",
+    "flags": "launch.arguments launch.flags launch.config launch.ignored",
+    "first_start": "launch.compilers launch.cache-folders launch.downloads",
+    "installed_names": "launch.names",
+    "front_ends": "",
+    "company_pairs": "launch.pair",
+    "model": "model.files model.shards model.heads model.length",
+    "installed_model": "model.type",
+    "installed_architecture": "model.architecture",
+    "installed_tokenizer": "model.tokenizer-class",
+    "installed_quantization": "model.quantization-method",
+    "model_tokenizer": "model.tokenizer model.processor model.template model.code",
+    "model_weights": "model.quantization model.dtype model.shapes model.load-format",
+    "model_companions": "model.adapters model.draft",
+    "model_fit": "model.fit",
+    "values": "launch.ranges model.cache",
+    "values_files": "launch.files",
+    "container": "launch.container network.published gpu.containers",
+    "container_settings": "gpu.requested network.container model.mount",
+    "known": "known.issues",
+}
 
-def load(areas: Collection[str] | None = None, *, deep: bool = True) -> None:
+
+def load(areas: Collection[str] | None = None, *, deep: bool = True, launch: bool = True) -> dict[str, str]:
+    """Returns the checks that were left out for want of a launch, each with its module."""
+    left_out: dict[str, str] = {}
     for module, own in MODULES.items():
         if (areas is None or set(own.split()) & set(areas)) and (deep or module not in ("deep", "dry_run")):
-            importlib.import_module(f"{__name__}.{module}")
+            if launch or deep or module not in OF_A_LAUNCH:
+                importlib.import_module(f"{__name__}.{module}")
+            else:
+                left_out |= dict.fromkeys(OF_A_LAUNCH[module].split(), f"{__name__}.{module}")
+    return left_out
 
 
 def place(module: str) -> int:

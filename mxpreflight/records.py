@@ -40,6 +40,8 @@ else:
                 raise ValueError(f"{type(self).__name__} has no {tuple(named)}")  # verbatim
             return changed
 
+        __replace__ = _replace
+
         def _asdict(self) -> dict[str, Any]:
             return dict(zip(self._fields, self, strict=True))
 

@@ -47,7 +47,8 @@ def _forgiven(options: Options) -> Iterator[None]:
         complain(error)
 
 
-def _plugins(options: Options, request: Request, selection: Filter, deadline: Deadline) -> Plugins:
+def _plugins(options: Options, examination: Examination, selection: Filter) -> Plugins:
+    deadline = examination.deadline
     if not options.foreign:
         message = say("a plugin hung or crashed the checks, so they were run again briefly, without any plugin")
         fix = say("Take the plugins away one by one to find it")
@@ -58,7 +59,9 @@ def _plugins(options: Options, request: Request, selection: Filter, deadline: De
         with _forgiven(options):
             plugin_loader.site_files(folder)
             folders.append(folder)
-    return plugin_loader.load(folders, deadline, areas=selection.areas, deep=request.depth == "deep")
+    deep = examination.request.depth == "deep"
+    launch = bool(examination.invocation.words) or options.command == "plan"  # which makes launches of its own
+    return plugin_loader.load(folders, deadline, areas=selection.areas, deep=deep, launch=launch)
 
 
 def examine(
@@ -70,7 +73,7 @@ def examine(
         examination.start_slow_sources(selection)
         with _forgiven(options):
             examination.require_interpreter()
-        plugins = plugins or _plugins(options, request, selection, examination.deadline)
+        plugins = plugins or _plugins(options, examination, selection)
         with _forgiven(options):
             selection.validate(plugins)
         if plugins.foreign:  # it may have added an engine

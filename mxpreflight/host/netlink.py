@@ -38,9 +38,8 @@ def _name(value: bytes) -> str:
 def _dump(request: int, fixed: struct.Struct) -> Iterator[tuple[tuple[int, ...], dict[int, bytes]]]:
     """Each answer's fixed part, and its attributes by type."""
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel:
-        kernel.sendto(
-            HEADER.pack(HEADER.size + fixed.size, request, REQUEST_AND_DUMP, 1, 0) + bytes(fixed.size), (0, 0)
-        )
+        header = HEADER.pack(HEADER.size + fixed.size, request, REQUEST_AND_DUMP, 1, 0)
+        kernel.sendto(header + bytes(fixed.size), (0, 0))
         while True:
             for kind, body in _records(kernel.recv(1 << 16), HEADER):
                 if kind == NLMSG_DONE:

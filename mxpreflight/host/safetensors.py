@@ -74,8 +74,9 @@ def shard_index(path: str, *, optional: Sequence[str]) -> dict[str, bool] | None
 def _pieces(index: bytes) -> Iterator[bytes]:
     """An index as several small ones. Parsed whole, DeepSeek-V3's would double our memory."""
     start, opening = 0, b""
-    end_of_map = index.find(b"}", index.find(b'"weight_map"'))
-    while cut := re.compile(rb'(\.safetensors"),\s*(?=")').search(index, start + PIECE_BYTES, max(end_of_map, 0)):
+    inside = index.find(b'"weight_map"')
+    end_of_map, after_entry = index.find(b"}", inside), re.compile(rb'(\.safetensors"),\s*(?=")')
+    while cut := after_entry.search(index, max(start, inside) + PIECE_BYTES, end_of_map):
         yield opening + index[start : cut.end(1)] + b"}}"
         start, opening = cut.end(), b'{"weight_map":{'
     yield opening + index[start:]

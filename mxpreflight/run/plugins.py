@@ -12,11 +12,10 @@ from typing import Any
 from mxpreflight.data import Row, Tables
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
-from mxpreflight.findings import Finding, unknown
+from mxpreflight.findings import Finding, Findings, skip, unknown
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.run import registry
-from mxpreflight.run.site_rows import read_rows
 from mxpreflight.trouble import Rejected
 from mxpreflight.verdicts import worded
 
@@ -76,6 +75,10 @@ def load_built_in(areas: Collection[str] | None) -> None:
     importlib.import_module(BUILT_IN).load(areas)
 
 
+def _no_launch() -> Findings:
+    yield skip(say("no launch is named"))
+
+
 def _reason(error: Exception) -> str:
     if isinstance(error, Rejected):
         importlib.import_module(f"{BUILT_IN}.documents")
@@ -90,15 +93,18 @@ def load(
     checks: bool = True,
     areas: Collection[str] | None = None,
     deep: bool = True,
+    launch: bool = True,
     foreign: bool = True,
 ) -> Plugins:
     """Load what a run needs. What will not load is reported, and keeps nothing else from loading.
 
-    `areas` and `deep` may narrow the built-in checks. Without `foreign`, no code but ours is run.
+    `areas`, `deep` and `launch` may narrow the built-in checks. Without `foreign`, no code but ours is run.
     """
     rows: dict[str, list[Row]] = {}
 
     def add_rows(path: str) -> None:
+        from mxpreflight.run.site_rows import read_rows
+
         for table, more in read_rows(path).items():
             rows.setdefault(table, []).extend(more)
 
@@ -110,10 +116,11 @@ def load(
         code |= {path: functools.partial(_run_file, path) for path in files if path.endswith(".py")}
     tables = {path: functools.partial(add_rows, path) for path in files if path.lower().endswith((".yaml", ".yml"))}
 
-    problems = []
-    if BUILT_IN in modules:
-        # A plugin may use any fact, and name any check.
-        importlib.import_module(BUILT_IN).load(None if code else areas, deep=deep or bool(code))
+    problems, left_out = [], {}
+    if BUILT_IN in modules and code:  # a plugin may use any fact, and name any check
+        load_built_in(None)
+    elif BUILT_IN in modules:
+        left_out = importlib.import_module(BUILT_IN).load(areas, deep=deep, launch=launch)
     elif checks:
         problems.append(
             unknown(say("the built-in checks are not installed"), fix=say("Run `pip install .` in the checkout"))
@@ -130,7 +137,9 @@ def load(
 
         problems += plugin_slips.find()
     named = tuple(problem._replace(check="plugins.load") for problem in problems)
-    found = list(registry.registered.values())
+    found = [check for check in registry.registered.values() if check.id not in left_out]
+    found += [registry.Check(id, _no_launch, after=(), rests_on=(), deep=False) for id in left_out]
     if BUILT_IN in modules:
-        found.sort(key=lambda check: importlib.import_module(BUILT_IN).place(check.judge.__module__))
+        place = importlib.import_module(BUILT_IN).place
+        found.sort(key=lambda check: place(left_out.get(check.id, check.judge.__module__)))
     return Plugins(tuple(found), Tables(rows), named, foreign=bool(code))

@@ -59,12 +59,13 @@ def test_list_shows_each_rule_with_its_ground():
 
 
 def test_a_narrow_run_loads_little(metax):
-    def ours(options):
-        modules = metax.in_fresh_process("", f"--no-probes {options}")["modules"]
+    def ours(options, launch=""):
+        modules = metax.in_fresh_process(launch, f"--no-probes {options}")["modules"]
         return {name for name in modules if name.startswith("mxpreflight")}
 
     narrow, full = ours("--only limits.shm"), ours("")
-    assert len(narrow) < 0.6 * len(full)
+    assert len(narrow) < 0.7 * len(full)
+    assert len(full) < 0.8 * len(ours("", "vllm serve /models/m"))
     assert not [name for name in narrow if name.startswith(("mxpreflight.rules", "mxpreflight_checks.gpu"))]
     assert not [name for name in full if name.startswith("mxpreflight.deep") or name.endswith(".grammar")]
 
@@ -86,3 +87,29 @@ def test_every_name_of_the_api_can_be_had(name):
     assert sorted(" ".join(api._HOMES.values()).split()) == sorted(api.__all__)
     assert all(getattr(api, each) is not None and each in dir(api) for each in api.__all__)
     assert not hasattr(api, "Nothing")
+
+
+def test_the_checks_that_are_left_out_without_a_launch_are_listed_as_they_are():
+    mxpreflight_checks.load()
+    for module, ids in mxpreflight_checks.OF_A_LAUNCH.items():
+        own = [each for each in registry.registered.values() if each.judge.__module__ == f"mxpreflight_checks.{module}"]
+        assert [each.id for each in own if not each.deep] == ids.split(), module
+
+
+@pytest.mark.parametrize("vendor", ["metax", "nvidia", "ascend"])
+def test_they_would_have_had_nothing_to_say(request, monkeypatch, vendor):
+    machine = request.getfixturevalue(vendor)
+    options = "--no-probes --require gpus=9,rdma,lmcache-p2p,mooncake,nixl --pinned 9t"
+
+    def verdicts():
+        return [(each.check, each.subject, each.status) for each in machine.check(options=options).findings]
+
+    left_out = verdicts()
+    monkeypatch.setattr(mxpreflight_checks, "OF_A_LAUNCH", {})
+    assert left_out == verdicts()
+
+
+def test_a_run_with_no_launch_imports_none_of_them(metax):
+    modules = metax.in_fresh_process()["modules"]
+    assert "mxpreflight_checks.gpu" in modules
+    assert not {"mxpreflight_checks.model", "psutil", "rich"} & set(modules)

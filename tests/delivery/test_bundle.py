@@ -87,7 +87,8 @@ def test_every_library_loads_and_none_is_compiled_at_run_time(launcher, image):
             print(path)
             return compile_source(loader, data, path, **options)
         importlib.machinery.SourceFileLoader.source_to_code = record
-        import ahocorasick_rs, ClusterShell.Task, packaging.specifiers, psutil, pynvml, pyroute2, rich.table, yaml
+        import ahocorasick_rs, ClusterShell.Task, jiter, packaging.specifiers
+        import psutil, pynvml, pyroute2, rich.status, yaml
         import mxpreflight.api
         yaml.CSafeLoader
     """

@@ -168,7 +168,7 @@ def test_only_a_whole_shard_is_whole(machine, sizes, change):
     machine.shard("/s", {f"t{n}": size for n, size in enumerate(sizes)})
     path = machine.path("/s")
     os.truncate(path, max(0, path.stat().st_size + change))
-    totals = shard_totals(str(path), optional="mtp")
+    totals = shard_totals(str(path), optional=["mtp"])
     assert totals["damage"] if change else totals["bytes"] == sum(sizes)
 
 

@@ -44,6 +44,26 @@ def test_interfaces():
     assert (found["lo"]["up"], found["idle0"]["up"], found["idle0"]["addresses"]) == (True, False, [])
 
 
+def test_interfaces_are_those_that_psutil_sees():
+    script = """
+        ip address add 2001:db8::5/64 dev eth0 nodad; ip address add 10.0.0.1 peer 10.0.0.2 dev far0
+        ip link add 网卡 type bridge; for n in $(seq 90); do echo link add name bridge$n type bridge; done | ip -batch -
+    """
+    theirs = """{
+        name: [each.address.partition("%")[0] for each in psutil.net_if_addrs().get(name, ()) if each.family in (2, 10)]
+        for name in {*psutil.net_if_addrs(), *psutil.net_if_stats()}
+    }"""
+    ours, theirs = inside(f"(lambda psutil: [network.interfaces(), {theirs}])(__import__('psutil'))", script)
+    assert {each["name"]: settled(each["addresses"]) for each in ours} == {
+        name: settled(own) for name, own in theirs.items()
+    }
+
+
+def settled(addresses):
+    """IPv6's link-local ones come when they will."""
+    return [address for address in addresses if not address.startswith("fe80")]
+
+
 def test_routes_and_stacked_links():
     script = "ip route add 198.51.100.0/24 via 192.0.2.1; ip route add blackhole 198.18.0.0/24"
     addresses = ["192.0.2.10", "198.51.100.7", "203.0.113.1", "198.18.0.1", "2001:db8::1"]
