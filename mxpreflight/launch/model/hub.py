@@ -67,7 +67,7 @@ def _of_hugging_face(context: Context, hub_id: str, source: Source) -> Trouble |
 
 def _token_doubt(context: Context) -> str | None:
     unknown = [name for name in context.env if "TOKEN" in name and name not in context.env.known()]
-    return say("only the shell can compute {variable}", variable=unknown[0]) if unknown else None
+    return say("only the shell can compute {name}", name=unknown[0]) if unknown else None
 
 
 def _of_modelscope(context: Context, hub_id: str, source: Source) -> Trouble | None:
