@@ -132,7 +132,8 @@ def require_model(examiner: Examiner, start: Start, named: str) -> None:
     said = [each for each in examiner.report(start.words, Filter(only=READ_BY)).findings if each.status != "pass"]
     worst = min(said, key=lambda each: STATUSES.index(each.status), default=None)
     if worst:
-        reason = say("{message}. {fix}", message=worst.message, fix=worst.fix) if worst.fix else worst.message
+        needs = say("A plan downloads nothing, and needs a folder with the model's config.json and weights")
+        reason = say("{message}. {fix}", message=worst.message, fix=worst.fix or needs)
     raise UnreadModel(say("cannot read the model {model}: {reason}", model=named, reason=reason))
 
 

@@ -66,8 +66,10 @@ class Writer(NamedTuple):
         facts = self.start.facts
         own = facts.get(Invocation).arguments
         arguments = Arguments(own, facts.get(Flags))
-        for position, (flag, value) in enumerate(self.sizing().items()):
-            if value != "1" or position == 0:  # tp is always stated, and other sizes where they count
+        # tp is always stated, and other sizes where they count.
+        _, *other_sizes = self.workload.sizer.flags(self.candidate.fit.sizes)
+        for flag, value in self.sizing().items():
+            if value != "1" or flag not in other_sizes:
                 arguments.make(Change(flag, value))
         arguments.words += flags
         for change in self.changes:

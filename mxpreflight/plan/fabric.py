@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Sequence
 
-from mxpreflight.errors import Unknown
+from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.facts import Facts
 from mxpreflight.facts.cards import Vendor
 from mxpreflight.facts.network import Interface, Network, is_routable, listeners
@@ -14,6 +14,7 @@ from mxpreflight.invocation import Invocation
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.peers import OUTSIDE
 from mxpreflight.launch.network.verbs import Verbs
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 GLOO = "GLOO_SOCKET_IFNAME"
@@ -46,7 +47,7 @@ def fabric(machine: Facts, launch: Facts, peers: Sequence[str]) -> Fabric | None
     interface = _interface(machine, preferred)
     if interface is None:
         return None
-    address = min(filter(is_routable, interface.addresses), key=lambda each: ":" in each)
+    address = _own_address(interface, peers)
     variables: dict[str, str | None] = {GLOO: interface.name, f"{library}_SOCKET_IFNAME": _socket(machine, interface)}
     ports = [] if library == "HCCL" else _rdma_ports(machine, library)  # Ascend's chips have RoCE ports of their own
     variables |= _rdma_variables(machine, library, ports)
@@ -63,6 +64,26 @@ def fabric(machine: Facts, launch: Facts, peers: Sequence[str]) -> Fabric | None
         address_variables=tuple(names) if must_be_told else (),
         over_tcp=not ports and library != "HCCL",
     )
+
+
+def require_others(machine: Facts, peers: Sequence[str]) -> None:
+    interfaces = machine.find(Network) if peers else None
+    for peer in peers:
+        if not is_routable(peer) or (interfaces and interfaces.holder(peer)):
+            raise UsageError(say("--peer {peer} cannot lead to another node; leave this node's address out", peer=peer))
+        if peers.count(peer) > 1:
+            raise UsageError(say("--peer {peer} is given twice", peer=peer))
+
+
+def _own_address(interface: Interface, peers: Sequence[str]) -> str:
+    """Of the peers' family, and without them IPv4 if there is one."""
+    addresses = sorted(filter(is_routable, interface.addresses), key=lambda each: ":" in each)
+    for peer in peers:
+        addresses = [each for each in addresses if (":" in each) == (":" in peer)]
+        if not addresses:
+            mixed = say("--peer {peer}: the nodes need addresses of one family, IPv4 or IPv6, on {interface}")
+            raise UsageError(say(mixed, peer=peer, interface=interface.name))
+    return addresses[0]
 
 
 def default_interface(host: Host) -> str | None:

@@ -12,7 +12,7 @@ from mxpreflight.reports.planned import Plan
 
 SPEED = say("A plan fits and has passed the checks. It does not predict speed.")
 SHORTENED = say(
-    "The model takes {most} tokens. A plan's length is what its cache safely holds; --length asks for more."
+    "The model takes {most} tokens at most. A plan's length is what its cache safely holds; --length asks for more."
 )
 TIGHT = say("Plan {number} is tight: at the low end of the estimate, its cache would not hold one request.")
 BUSY = say("{busy:choose Card|Cards} {busy:list 16} {busy:choose is|are} in use, and left out.")

@@ -14,7 +14,7 @@ from mxpreflight.plan import basis, notes, rules
 from mxpreflight.plan.basis import Examiner, NoPlan, Start, Wish
 from mxpreflight.plan.cards import FreeCards, free_cards
 from mxpreflight.plan.commands import Writer
-from mxpreflight.plan.fabric import Fabric, fabric
+from mxpreflight.plan.fabric import Fabric, fabric, require_others
 from mxpreflight.plan.layouts import Candidate, Layouts
 from mxpreflight.plan.vetting import Vetted, vetted, with_problems_of
 from mxpreflight.reports.planned import Plan, Plans
@@ -28,7 +28,7 @@ MOST_ALIKE = 3  # candidates that the same rules refuse; after that it is not th
 
 
 def planned(examiner: Examiner, alone: Report, wish: Wish) -> Report:
-    """`alone` is the report of the machine with no launch. Raises UsageError where the model cannot be read."""
+    """`alone` is the report of the machine with no launch. Raises UsageError for a wrong model or peer."""
     host, deadline = examiner.first.host, examiner.first.deadline
     host.reopen()
     try:
@@ -61,6 +61,7 @@ def _fails_cards(finding: Finding) -> bool:
 def _for_any_engine(examiner: Examiner, alone: Report, wish: Wish) -> Report:
     """That of the first engine with a plan, or else of the first."""
     machine = examiner.facts()
+    require_others(machine, wish.peers)
     wish = wish._replace(model=basis.as_argument(machine, wish.model))
     starts, refusals = basis.installed(examiner, wish), []
     for start in starts:

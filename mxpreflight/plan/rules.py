@@ -50,7 +50,8 @@ NONE_FREE = cards.fail(
     "none-free",
     {
         "": "no card is free: {busy:choose card|cards} {busy:list 16} {busy:choose is|are} in use",
-        "held": "no card is free: {busy:choose card|cards} {busy:list 16} {busy:choose is|are} held by {holders:list}",
+        "held": "no card is free: {busy:choose card|cards} {busy:list 16} {busy:choose is|are} held by "
+        "{holders:list 16}",
     },
     fix="Stop what holds them, and plan again",
     ground="measured",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mxpreflight.errors import UsageError
 from support.catalogue import MODELS
 from support.planning import failures, fitted, mendable, plan, plans, value, variables
 
@@ -60,6 +61,25 @@ def test_without_a_default_route_each_node_is_told_its_address(large):
     assert any("--peer" in note for note in report.planned.notes)
     commands = plans(large, "/models/m --peer 192.0.2.12")[0].commands
     assert [variables(each)["VLLM_HOST_IP"] for each in commands] == ["192.0.2.11", "192.0.2.12"]
+
+
+@pytest.mark.parametrize(
+    ("peers", "said"),
+    [
+        ("192.0.2.11,192.0.2.12", "192.0.2.11 cannot lead to another node"),
+        ("127.0.0.1", "127.0.0.1 cannot lead to another node"),
+        ("192.0.2.12,192.0.2.12", "given twice"),
+        ("2001:db8::2", "one family"),
+    ],
+)
+def test_peers_that_no_launch_could_use_are_refused(large, peers, said):
+    with pytest.raises(UsageError, match=said):
+        plan(large, f"/models/m --peer {peers}")
+
+
+def test_the_nodes_meet_in_the_family_of_their_peers(large):
+    large.answers["interfaces"][1]["addresses"].append("2001:db8::1")
+    assert value(plans(large, "/models/m --peer 2001:db8::2")[0].commands[1], "--master-addr") == "2001:db8::1"
 
 
 def test_a_release_without_nnodes_gets_ray(machine):

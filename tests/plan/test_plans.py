@@ -22,6 +22,10 @@ def test_the_fewest_cards_come_first_and_the_most_cache_second(node):
     )
 
 
+def test_any_length_that_was_asked_for_is_in_the_command(node):
+    assert value(plans(node, "/models/m --length 1")[0].commands[0], "--max-model-len") == "1"
+
+
 def test_one_launch_may_serve_both_aims(machine):
     fitted(machine, "nvidia", 1).model(**MODELS["7B"])
     assert [each.aims for each in plans(machine)] == [("fewest-cards", "most-cache")]
@@ -183,7 +187,7 @@ def test_a_length_beyond_the_models_is_refused(node):
     ("damage", "named", "said"),
     [
         (None, "/models/absent", "/models/absent does not exist"),
-        (None, "Qwen/Qwen3-8B", "is in no cache"),
+        (None, "Qwen/Qwen3-8B", "is in no cache.*A plan downloads nothing"),
         ("config.json", "/models/m", "config.json"),
         ("model-00002-of-00002.safetensors", "/models/m", "model-00002-of-00002.safetensors"),
     ],
