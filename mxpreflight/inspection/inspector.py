@@ -9,7 +9,7 @@ from mxpreflight.deadline import Deadline
 from mxpreflight.facts import Facts
 from mxpreflight.findings import Finding
 from mxpreflight.host import Host, running, system
-from mxpreflight.inspection import launch, samples, stacks
+from mxpreflight.inspection import launch, rules, samples, stacks
 from mxpreflight.inspection.progress import Diagnosis, Expected, diagnose
 from mxpreflight.inspection.samples import Watch
 from mxpreflight.launch.layout import Layout
@@ -47,7 +47,9 @@ class Inspector(NamedTuple):
         else:
             probing = Facts(host, examination.invocation, self.request, self.plugins.tables)
             report, _ = examination.run(launch.for_a_running_server(self.plugins, about, probing), self.selection)
-        more = [*launch.of_output(examination, self.plugins, about["outputs"], diagnosis), *filter(None, [obstacle])]
+        more = launch.of_output(examination, self.plugins, about["outputs"], diagnosis)
+        if obstacle and all(each.rule != rules.ORPHANED.id for each in own):  # an orphan has no launch left to judge
+            more.append(obstacle)
         own += [each._replace(check=each.check or _check_of(each)) for each in more]
         shown = [each for each in own if self.selection.shows(each)]
         kept = [each for each in shown if not self.selection.hides(each)]

@@ -82,15 +82,12 @@ def of_output(examination: Examination, plugins: Plugins, paths: list[str], diag
             raise Unknown(str(error)) from None
 
     if not paths:
-        return [
-            skip(say("the server's output goes to no file; pipe its log into `explain`"))._replace(
-                check="launch.running"
-            )
-        ]
+        piped = skip(say("the server's output goes to no file; pipe its log into `explain`"), subject="output")
+        return [piped._replace(check="launch.running")]
     try:
         said = examination.host.ask(running.explained_output, paths, explain=explain)
     except Unknown as error:
-        return [rules.OUTPUT_UNREAD(reason=error, path=paths[0])]
+        return [rules.OUTPUT_UNREAD(subject="output", reason=error, path=paths[0])]
     is_broken = diagnosis.condition in ("stuck", "ended")
     doubt = (
         None if is_broken else say("the server is running, so it may have got over this, or an earlier run wrote it")

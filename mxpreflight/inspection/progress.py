@@ -68,6 +68,12 @@ def _too_short(watch: Watch) -> str | None:
     return None if watch.seconds >= CERTAIN_SECONDS else say("a slow step can take that long")
 
 
+def _watched(watch: Watch) -> dict[str, float]:
+    """The values of a rule that advises a longer look."""
+    longer = CERTAIN_SECONDS if _too_short(watch) else 2 * watch.rounded_seconds
+    return {"pid": watch.pid, "seconds": watch.rounded_seconds, "longer": longer}
+
+
 def _dead(watch: Watch) -> Iterator[Finding]:
     for member in watch.members:
         if member.is_dead and member.is_titled:
@@ -98,7 +104,7 @@ def _blocked(watch: Watch) -> Iterator[Finding]:
             processes=_labels(blocked),
             functions=functions,
             blocked=f"{blocked[0].pid}/task/{blocked[0].now['blocked'][0]['tid']}",
-            seconds=watch.seconds,
+            seconds=watch.rounded_seconds,
             doubt=_too_short(watch) if any(map(_in_main_thread, blocked)) else say("a driver's own thread may wait so"),
         )
 
@@ -196,7 +202,7 @@ def _held_up(watch: Watch, layout: Layout | None, port: int | None) -> Iterator[
         doubt = doubt or say("a rank on another node may still be at work")
     if port and not any(stacks.is_in_a_step(each.stack) for each in watch.members):
         doubt = doubt or say("no rank is in a step, and idle ranks may wait for each other")
-    seen = {"pid": watch.pid, "seconds": watch.seconds}
+    seen = _watched(watch)
     if inside := [each for each in watch.members if each.stays_in == "collective"]:
         odd = [each for each in watch.ranks if each.stack and each.phase != "collective"]
         how = "odd" if odd else ""
@@ -241,14 +247,14 @@ def _starting(watch: Watch, expected: Expected) -> Finding:
     if advancing := _advancing(watch):
         return ok(
             say(
-                "{work}: {processes:list 3} made progress in {seconds:.0f} s",
+                "{work}: {processes:list 3} made progress in {seconds} s",
                 work=_work(advancing),
                 processes=_labels(advancing),
-                seconds=watch.seconds,
+                seconds=watch.rounded_seconds,
             )
         )
     no_stacks = watch.second.no_stacks
-    seen = {"pid": watch.pid, "seconds": watch.seconds, "no_stacks": no_stacks, "remedy": "stacks" if no_stacks else ""}
+    seen = {**_watched(watch), "no_stacks": no_stacks, "remedy": "stacks" if no_stacks else ""}
     if _is_idle(watch) and not expected.api_ports:
         return ok(say("idle: every rank waits for a request"))
     if not expected.api_ports:
@@ -294,7 +300,7 @@ def _throttling(watch: Watch) -> Iterator[Finding]:
         if throttled > 1 and throttled >= periods / 2:
             found.append(rules.CPU_THROTTLED(group=group, throttled=throttled, periods=periods))
         if times > 0:
-            found.append(rules.MEMORY_THROTTLED(group=group, times=times, seconds=watch.seconds))
+            found.append(rules.MEMORY_THROTTLED(group=group, times=times, seconds=watch.rounded_seconds))
     has_quota = any(each["periods"] for each in watch.second.groups.values())
     quiet = ok(say("the CPU quota does not throttle it")) if has_quota else skip(say("no CPU quota is seen"))
     yield from {each.rule: each for each in reversed(found)}.values() or [quiet._replace(check="limits.throttling")]

@@ -24,7 +24,7 @@ CATALOGUE: dict[str, tuple[str, str]] = {
     ),
 }
 
-_WATCH = "Watch it for longer with `mxpreflight inspect --pid {pid} --interval 60`"
+_WATCH = "Watch it for longer with `mxpreflight inspect --pid {pid} --interval {longer}`"
 _RESTART = "Then restart the server"
 
 progress = Rules("launch.progress")
@@ -65,7 +65,7 @@ STOPPED = progress.fail(
     fix={"": "Resume with `kill -CONT {pids}`", "traced": "Detach the debugger"},
     ground="measured",
 )
-_BLOCKED = "{processes:list 4} {processes:choose has|have} slept uninterruptibly (state D) for {seconds:.0f} s"
+_BLOCKED = "{processes:list 4} {processes:choose has|have} slept uninterruptibly (state D) for {seconds} s"
 IN_KERNEL = progress.fail(
     "in-driver",
     {"": _BLOCKED + " in a driver or a file system", "named": _BLOCKED + " in the kernel's {functions:list 3}"},
@@ -90,7 +90,7 @@ WAITS_FOR_RANK = progress.fail(
     },
     ground="measured",
 )
-_INSIDE = "{processes:list 4} {processes:choose has|have} stayed in a collective for {seconds:.0f} s"
+_INSIDE = "{processes:list 4} {processes:choose has|have} stayed in a collective for {seconds} s"
 IN_COLLECTIVE = progress.fail(
     "in-collective",
     {"": _INSIDE, "odd": _INSIDE + "; {odd:list 4} {odd:choose is|are} not in it"},
@@ -103,7 +103,7 @@ IN_COLLECTIVE = progress.fail(
 )
 ON_DEVICE = progress.fail(
     "on-device",
-    "{processes:list 4} {processes:choose has|have} waited for a card for {seconds:.0f} s, where a kernel or a "
+    "{processes:list 4} {processes:choose has|have} waited for a card for {seconds} s, where a kernel or a "
     "collective has not finished",
     fix="Read `dmesg | mxpreflight explain`. " + _WATCH,
     ground="measured",
@@ -115,15 +115,15 @@ UNANSWERED = progress.warn(
 )
 NOT_ACCEPTING = progress.warn(
     "not-accepting",
-    "port {port} has {queued:plural connection} waiting, and none was accepted in {seconds:.0f} s",
+    "port {port} has {queued:plural connection} waiting, and none was accepted in {seconds} s",
     fix=_WATCH,
 )
-_STILL = "it is not serving yet, and made no progress in {seconds:.0f} s"
+_STILL = "it is not serving yet, and made no progress in {seconds} s"
 STALLED = progress.warn(
     "no-progress",
     {
         "": _STILL + ": every process is asleep",
-        "step": "{processes:list 4} {processes:choose has|have} stayed at one place of a step for {seconds:.0f} s",
+        "step": "{processes:list 4} {processes:choose has|have} stayed at one place of a step for {seconds} s",
         "phase": _STILL + " while {phase}",
         "spinning": _STILL + ": {processes:list 4} {processes:choose spins|spin}, as in a collective or a long kernel",
         "odd": _STILL + ": {odd:list 4} {odd:choose differs|differ} from the other ranks, which are {doing}",
@@ -137,7 +137,7 @@ ORPHANED = progress.warn(
 )
 UNDECIDED = progress.unknown(
     "undecided",
-    "nothing moved in {seconds:.0f} s, and with no API port to go by it may be idle or stuck",
+    "nothing moved in {seconds} s, and with no API port to go by it may be idle or stuck",
     fix={"": "Inspect the node that takes the requests", "stacks": "py-spy would tell them apart: {no_stacks}"},
 )
 
@@ -149,7 +149,7 @@ CPU_THROTTLED = throttling.warn(
 )
 MEMORY_THROTTLED = throttling.warn(
     "memory",
-    "{group} went over its memory.high {times:plural time} in {seconds:.0f} s, and is throttled to reclaim memory",
+    "{group} went over its memory.high {times:plural time} in {seconds} s, and is throttled to reclaim memory",
     fix="Raise memory.high, or the container's memory request and limit",
 )
 

@@ -168,6 +168,10 @@ class Watch(NamedTuple):
         return self.second.at - self.first.at
 
     @property
+    def rounded_seconds(self) -> float:
+        return round(self.seconds) if self.seconds >= 0.95 else round(self.seconds, 1)
+
+    @property
     def top(self) -> Watched | None:
         """None once it has ended."""
         return next((each for each in self.members if each.pid == self.pid and not each.is_dead), None)

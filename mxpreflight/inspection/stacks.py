@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from mxpreflight.invocation import engines
-from mxpreflight.messages import listed, say
+from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
 Phase = Literal["idle", "joining", "collective", "device", "compiling", "downloading", "loading", "importing", "step"]
@@ -77,7 +77,7 @@ def grouped(stacks: Mapping[str, Stack]) -> list[str]:
         groups.setdefault(stack, []).append(name)
     lines = []
     for stack, names in sorted(groups.items(), key=lambda group: len(group[1]))[:MOST_GROUPS]:
-        lines += [f"{listed(names, 4)}:", *(f"  {frame}" for frame in _telling(stack))]
+        lines += [say("{processes:list 4}:", processes=names), *(f"  {frame}" for frame in _telling(stack))]
     return lines
 
 

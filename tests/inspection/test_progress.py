@@ -137,3 +137,9 @@ def test_a_quota_on_a_parent_group_is_read(monkeypatch, membership, group):
     texts = {"/proc/7/cgroup": membership, f"{group}/cpu.stat": "nr_periods 20\nnr_throttled 15\n"}
     monkeypatch.setattr(processes, "_text", lambda path: texts.get(path, ""))
     assert {"group": group, "periods": 20, "throttled": 15, "reclaimed": 0} in processes.throttling(7)
+
+
+@pytest.mark.parametrize(("seconds", "shown", "longer"), [(0.21, "0.2", 60), (2.04, "2", 60), (60.3, "60", 120)])
+def test_a_stall_says_how_long_it_was_watched_and_advises_longer(seconds, shown, longer):
+    finding = judged({}, seconds=seconds).findings[0]
+    assert f"in {shown} s" in finding.message and f"--interval {longer}`" in finding.fix

@@ -119,7 +119,7 @@ def test_a_worker_without_its_server(start):
         pytest.skip("orphans go to a Python process here")
     report = server.inspect("--only launch --no-probes", pid=server.workers[0])
     assert said(report) == ("stalled", "warn", "orphaned")
-    assert "launch.running.not-judged" in [each.rule for each in report.findings]
+    assert [each.status for each in report.findings] == ["warn", "skip"] and report.coverage.extent == "machine"
 
 
 def test_the_launch_is_judged_with_the_servers_own_limits_and_its_port_is_no_fault(start):
