@@ -22,7 +22,7 @@ from mxpreflight.api import (
 )
 from mxpreflight.api.provisional import Budget, Vendor, Visible
 
-from .gpu import REACHABLE, is_idle, named
+from .gpu import REACHABLE, choosing_variable, idle_cards, named
 
 _SHARED = "{cards:choose card|cards} {cards:list 16} {cards:choose is|are} given to {servers:list 4}"
 _APART = "Give each server its own cards with {variable}"
@@ -90,7 +90,7 @@ def _spare(servers: Sequence[Company.Member], vendor: Vendor) -> list[int]:
     """The numbers of the idle cards that none of them takes."""
     here, placements = servers[0].find(Cards), [server.find(Placement) for server in servers]
     taken = {card.index for each in placements if each for card in each.cards}
-    idle = [(number, card) for number, card in enumerate(here.cards if here else ()) if is_idle(card, vendor)]
+    idle = idle_cards(here, vendor).items() if here else ()
     return [number for number, card in idle if card.index not in taken] if all(placements) else []
 
 
@@ -101,8 +101,7 @@ def _apart(tenants: Sequence[_Tenant], spare: list[int], vendor: Vendor) -> list
         return []
     changes = []
     for each, count in zip(tenants, counts, strict=True):
-        visible = each.server.find(Visible)
-        variable = ((visible and visible.setting) or vendor.visibility[0]).partition("=")[0]
+        variable = choosing_variable(vendor, each.server.find(Visible))
         changes.append(Change(variable, ",".join(map(str, spare[:count])), server=each.server.position))
         del spare[:count]
     return changes

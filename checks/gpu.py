@@ -153,17 +153,22 @@ def state(
         yield ok(say("{cards} available", cards=named(fine)))
 
 
-def is_idle(card: Card, vendor: Vendor) -> bool:
-    """It works, and holds no more than a driver takes."""
-    return not (card.fault or card.sliced) and card.used is not None and card.used <= vendor.idle_use(card)
+def idle_cards(cards: Cards, vendor: Vendor) -> dict[int, Card]:
+    """By the number that chooses each. The runtime numbers slices in its own way, so they are left out."""
+    idle = vendor.idle_cards(cards.cards)
+    return {number: card for number, card in enumerate(cards.cards) if card in idle and not card.sliced}
+
+
+def choosing_variable(vendor: Vendor, visible: Visible | None) -> str:
+    """The one that the launch has set, else the vendor's usual one."""
+    return visible.setting.partition("=")[0] if visible and visible.setting else vendor.visibility[0]
 
 
 def _on_other_cards(finding: Finding, cards: Cards, count: int, vendor: Vendor, visible: Visible | None) -> Finding:
-    idle = [str(number) for number, card in enumerate(cards.cards) if is_idle(card, vendor)]
+    idle = [str(number) for number in idle_cards(cards, vendor)]
     if finding.status != "fail" or len(idle) < count:
         return finding
-    variable = ((visible and visible.setting) or vendor.visibility[0]).partition("=")[0]
-    change = Change(variable, ",".join(idle[:count]))
+    change = Change(choosing_variable(vendor, visible), ",".join(idle[:count]))
     fix = say("{fix}. Other cards are free: {change.name}={change.value}", fix=finding.fix, change=change)
     return finding._replace(fix=fix, changes=(change,))
 
@@ -200,7 +205,7 @@ def visibility(vendor: Vendor, cards: Cards, visible: Visible) -> Findings:
     if visible.trouble:
         yield card_troubles.visible.finding(visible.trouble)
     elif visible.flaw:  # a plugin's vendor
-        variable = (visible.setting or vendor.visibility[0]).partition("=")[0]
+        variable = choosing_variable(vendor, visible)
         numbers = ",".join(map(str, range(len(cards.cards))))
         yield card_troubles.FLAWED(setting=visible.setting, flaw=visible.flaw, variable=variable, numbers=numbers)
     elif visible.setting:

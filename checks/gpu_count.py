@@ -24,7 +24,7 @@ from mxpreflight.api.provisional import Devices, Vendor, Visible
 
 from . import card_troubles
 from .card_troubles import CHOOSE
-from .gpu import REACHABLE
+from .gpu import REACHABLE, choosing_variable
 from .resizing import CHANGING, RESIZED, resized
 
 _NEEDS = {
@@ -112,7 +112,7 @@ def _too_few_visible(invocation: Invocation, layout: Layout, vendor: Vendor, car
     # gpu.visible is skipped as following from this, and the count alone would not show these mistakes.
     if visible.trouble and visible.trouble.code not in ("no-such-card", "all-hidden"):
         wanted |= {"case": f"{wanted['case']}/misread", "cause": card_troubles.visible.finding(visible.trouble).message}
-    variable = (visible.setting or vendor.visibility[0]).partition("=")[0]
+    variable = choosing_variable(vendor, visible)
     numbers, remedy = ",".join(map(str, range(_need(layout)))), visible.trouble.remedy if visible.trouble else ""
     changes = [] if remedy else [Change(variable, numbers)]
     first_cards = {"remedy": remedy, "variable": variable, "numbers": numbers, "changes": changes}

@@ -92,7 +92,7 @@ def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout,
                 yield with_inspect(finding, () if told else serving, invocation)
                 told.add(finding.subject)
     if not told:
-        yield ok(say("{free:size} free on the fullest card", free=min(map(_free, placement.cards))))
+        yield ok(say("{free:size} free on the fullest card", free=min(map(vendor.free_memory, placement.cards))))
 
 
 def _share_out_of_range(budget: Budget) -> Findings:
@@ -113,18 +113,18 @@ def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout
         """The share is of the runtime's total, which leaves out some of what the tool shows as used."""
         return rule.fraction * ((card.total or 0) - min(hidden, card.used or 0))
 
-    short = [card for card in placement.cards if _free(card) < share(card, vendor.hidden_memory)]
+    short = [card for card in placement.cards if vendor.free_memory(card) < share(card, vendor.hidden_memory)]
     if not short:
         return
-    fits = math.floor(100 * min(map(_free, short)) / budget.total) / 100 - 0.01
+    fits = math.floor(100 * min(map(vendor.free_memory, short)) / budget.total) / 100 - 0.01
     for cards in _by_subject(short, placement.cards):
-        values = _held(cards, layout)
+        values = _held(cards, vendor, layout)
         if all((card.used or 0) <= vendor.idle_use(card) for card in cards):  # there is nothing to stop
             values |= resized(layout) or {"remedy": "lower", "changes": [Change(rule.flag, f"{fits:.2f}")]}
         doubt = placement.doubt or rule.busy_doubt
         if not rule.certain:
             doubt = doubt or say("the share is an estimate")
-        if all(_free(card) > share(card, vendor.idle_use(card)) for card in cards):
+        if all(vendor.free_memory(card) > share(card, vendor.idle_use(card)) for card in cards):
             doubt = doubt or say("the runtime's total may be that much below the tool's")
         need = max(share(card, vendor.hidden_memory) for card in cards)
         yield SHARE_NOT_FREE(**values, flag=rule.flag, share=rule.fraction, need=need, fits=fits, doubt=doubt)
@@ -137,10 +137,10 @@ def _unbalanced(budget: Budget, placement: Placement, vendor: Vendor, layout: La
     length = rule.balance_group or len(placement.cards)
     for start in range(0, len(placement.cards), length):
         group = placement.cards[start : start + length]
-        most = max(map(_free, group))
+        most = max(map(vendor.free_memory, group))
         for card in group:
-            if _free(card) < rule.balance * most:
-                yield UNBALANCED(**_held([card], layout), most=most, doubt=placement.doubt or rule.busy_doubt)
+            if vendor.free_memory(card) < rule.balance * most:
+                yield UNBALANCED(**_held([card], vendor, layout), most=most, doubt=placement.doubt or rule.busy_doubt)
 
 
 def _weights_crowded_out(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout) -> Findings:
@@ -150,25 +150,23 @@ def _weights_crowded_out(budget: Budget, placement: Placement, vendor: Vendor, l
     doubt = placement.doubt
     if budget.least_weights <= budget.most:
         doubt = doubt or say("the share or the weights are an estimate")
-    fullest = min(map(_free, placement.cards))
-    short = [card for card in placement.cards if _free(card) < need or _free(card) == fullest]
+    fullest = min(map(vendor.free_memory, placement.cards))
+    short = [card for card in placement.cards if vendor.free_memory(card) < need or vendor.free_memory(card) == fullest]
     for cards in _by_subject(short, placement.cards):
-        only_estimated = min(map(_free, cards)) > max(fullest, budget.least_weights)
+        only_estimated = min(map(vendor.free_memory, cards)) > max(fullest, budget.least_weights)
         own_doubt = say("the weights may just fit there") if only_estimated else None
-        yield WEIGHTS_NOT_FREE(**_held(cards, layout), weights=budget.weights, need=need, doubt=doubt or own_doubt)
+        yield WEIGHTS_NOT_FREE(
+            **_held(cards, vendor, layout), weights=budget.weights, need=need, doubt=doubt or own_doubt
+        )
 
 
 def _mostly_held(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout) -> Findings:
     known_to_fit = 0 < (budget.weights or 0) < budget.usable
     if budget.rule.needs_free_share or known_to_fit or budget.crowded_out:
         return
-    short = [card for card in placement.cards if _free(card) < (card.total or 0) / 4]
+    short = [card for card in placement.cards if vendor.free_memory(card) < (card.total or 0) / 4]
     for cards in _by_subject(short, placement.cards):
-        yield MOSTLY_HELD(**_held(cards, layout))
-
-
-def _free(card: Card) -> int:
-    return (card.total or 0) - (card.used or 0)
+        yield MOSTLY_HELD(**_held(cards, vendor, layout))
 
 
 def _by_subject(affected: Sequence[Card], judged: Sequence[Card]) -> Iterator[Sequence[Card]]:
@@ -193,9 +191,9 @@ def _about(cards: Sequence[Card]) -> dict[str, Any]:
     }
 
 
-def _held(cards: Sequence[Card], layout: Layout) -> dict[str, Any]:
+def _held(cards: Sequence[Card], vendor: Vendor, layout: Layout) -> dict[str, Any]:
     """The values of a shortage."""
-    values = _about(cards) | {"free": min(map(_free, cards))}
+    values = _about(cards) | {"free": min(map(vendor.free_memory, cards))}
     case, clearing = ("held", "stop") if values["holders"] else ("", "find")
     fix = resized(layout)
     if "changes" in fix:

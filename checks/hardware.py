@@ -21,7 +21,7 @@ from mxpreflight.api import (
 )
 from mxpreflight.api.provisional import Vendor, Visible
 
-from .gpu import REACHABLE, is_idle, named
+from .gpu import REACHABLE, choosing_variable, idle_cards, named
 
 AFTER = (*REACHABLE, "gpu.state")
 _MEANWHILE = ". Until then, choose other cards"
@@ -181,7 +181,8 @@ def topology(
         yield ok(seen)
         return
     ailing = {address for address, state in found.items() if state.troubles or state.link_trouble}
-    free = [card for card in cards.cards if card in placement.cards or is_idle(card, vendor)]
+    idle = idle_cards(cards, vendor).values()
+    free = [card for card in cards.cards if card in placement.cards or card in idle]
     usable = [card for card in free if card.address not in ailing and not card.fault]
     whole = [team for group in _groups(usable, peers) for team in _cut(group, layout.tp) if len(team) == layout.tp]
     groups = len(_groups(split, peers))
@@ -195,7 +196,7 @@ def topology(
         )
         return
     better = ",".join(str(cards.cards.index(card)) for team in whole[: len(teams)] for card in team)
-    variable = (visible.setting or vendor.visibility[0]).partition("=")[0]
+    variable = choosing_variable(vendor, visible)
     yield ACROSS_GROUPS(cards=named(split), groups=groups, variable=variable, better=better)
 
 

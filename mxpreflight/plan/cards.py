@@ -37,10 +37,7 @@ def free_cards(facts: Facts) -> FreeCards:
     vendor, every, visible = facts.get(Vendor), facts.get(Cards).cards, facts.get(Visible).cards
     offered = visible[:1] if any(card.sliced for card in visible) else [card for card in every if card in visible]
     sound = [card for card in offered if not card.fault and card.total and card.used is not None]
-    empty = [card for card in sound if (card.used or 0) <= vendor.idle_use(card)]
-    idle = [card for card in empty if not card.processes]
-    if not idle and not vendor.exclusive_unless:  # a desktop's processes, say
-        idle = empty
+    idle = vendor.idle_cards(sound)
     kinds: dict[str, list[Card]] = {}
     for card in idle:
         kinds.setdefault(card.name, []).append(card)

@@ -209,3 +209,26 @@ def test_a_cached_hub_id_stays_an_id(node):
 def test_a_mount_that_hangs_ends_at_the_deadline(node, hang):
     node.answers["kind"] = lambda path: hang() if path == "/models/m" else None
     assert "plan.launch.not-finished" in failures(plan(node, "/models/m --timeout 0.5"))
+
+
+@pytest.mark.parametrize(
+    ("vendor", "used", "processes", "idle"),
+    [
+        ("metax", {}, [(1, 7, "python", 20)], 2),  # a small process keeps the card to itself
+        ("metax", {1: 1000}, [], 1),
+        ("metax", {1: 1300}, [], 2),
+        ("nvidia", {}, [(1, 7, "python", 20)], 2),
+        ("nvidia", {}, [(card, 7, "monitor", 20) for card in range(4)], 1),
+    ],
+)
+def test_a_plan_and_the_fixes_take_the_same_card_for_idle(machine, vendor, used, processes, idle):
+    fitted(machine, vendor, 4).model(**MODELS["7B"])
+    cards, launch, other_card = getattr(machine, vendor), "vllm serve /models/m", str(idle)
+
+    cards(4, used=used | {0: 60000}, processes=[(0, 9, "python", 59000), *processes])
+    assert variables(plans(machine)[0].commands[0])["CUDA_VISIBLE_DEVICES"] == other_card
+    assert machine.alone("gpu.memory", launch).changes[0][:2] == ("CUDA_VISIBLE_DEVICES", other_card)
+
+    broken = {"metax": "Not Available", "nvidia": {"recovery": 1}}[vendor]
+    cards(4, used=used, processes=processes, states={0: broken})
+    assert machine.alone("gpu.state", launch).changes[0][:2] == ("CUDA_VISIBLE_DEVICES", other_card)

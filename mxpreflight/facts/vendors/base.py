@@ -22,6 +22,7 @@ from mxpreflight.facts.vendors.visibility import choice
 from mxpreflight.host import Host, Outcome, files
 from mxpreflight.invocation import Environment
 from mxpreflight.messages import say
+from mxpreflight.text import MIB
 
 # All that a vendor's module needs.
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
 ]  # fmt: skip
 
 PCI = "/sys/bus/pci/devices"
+NEARLY_IDLE = 256 * MIB  # above what the driver takes
 
 FindPython = Callable[[], str]  # the server's interpreter, looked up only by an inventory that needs it
 
@@ -105,6 +107,17 @@ class Vendor(ABC):
     def idle_use(self, card: Card) -> int:
         """What that card shows as used while it is idle, at most."""
         return self.idle_memory
+
+    def idle_cards(self, cards: Sequence[Card]) -> list[Card]:
+        """Those that a fix or a plan may offer: they work, and hold no process and little more than the driver does."""
+        working = [card for card in cards if not card.fault and card.used is not None]
+        empty = [card for card in working if (card.used or 0) <= self.idle_use(card) + NEARLY_IDLE]
+        idle = [card for card in empty if not card.processes]
+        # Where cards can be shared, a small process on each of them, such as a desktop's, rules none out.
+        return idle if idle or self.exclusive_unless else empty
+
+    def free_memory(self, card: Card) -> int:
+        return (card.total or 0) - (card.used or 0)
 
 
 _registered: dict[str, Vendor] = {}

@@ -7,9 +7,7 @@ from mxpreflight.findings import Change
 from mxpreflight.invocation import Environment
 from mxpreflight.launch.sizing.search import Hardware
 from mxpreflight.records import NamedTuple
-from mxpreflight.text import MIB
 
-NEARLY_IDLE = 256 * MIB
 CROWDED = 1 / 16  # of a card, held by others
 
 
@@ -17,11 +15,7 @@ class Chosen(NamedTuple):
     cards: tuple[Card, ...]
     changes: tuple[Change, ...]  # of the visibility variables
     crowded: bool  # others use them so much that idle ones would be better
-
-    @property
-    def balance(self) -> float:
-        free = [_free(card) for card in self.cards]
-        return min(free) / max(1, *free)
+    balance: float  # the free memory of the fullest, as a part of the emptiest's
 
 
 class Pickings(NamedTuple):
@@ -31,6 +25,7 @@ class Pickings(NamedTuple):
     env: Environment
     cards: Cards
     visible: Visible
+    idle: Sequence[Card]
     own: tuple[Card, ...]  # in the order of the workers
     movable: bool  # otherwise the launch keeps to its own
 
@@ -41,7 +36,7 @@ class Pickings(NamedTuple):
         return [card for card in found.values() if not card.fault]
 
     def is_idle(self, card: Card) -> bool:
-        return not card.processes and (card.used or 0) <= self.vendor.idle_use(card) + NEARLY_IDLE
+        return card in self.idle
 
     def choices(self, count: int) -> Iterator[Chosen]:
         usable = self.usable()
@@ -49,20 +44,20 @@ class Pickings(NamedTuple):
             if count <= len(usable) and tuple(usable[:count]) == self.own[:count]:
                 yield self._chosen(self.own[:count], ())
             return
-        orders = (usable, list(filter(self.is_idle, usable)), sorted(usable, key=_free, reverse=True))
+        orders = (usable, list(filter(self.is_idle, usable)), sorted(usable, key=self.vendor.free_memory, reverse=True))
         for indexes in dict.fromkeys(frozenset(card.index for card in order[:count]) for order in orders):
             if len(indexes) == count:
                 yield self._visible_as(indexes)
 
     def hardware(self, cards: Sequence[Card], nodes: int) -> Hardware:
         total = min(card.total or 0 for card in cards)
-        held = max(0, total - min(map(_free, cards)))
+        held = max(0, total - min(map(self.vendor.free_memory, cards)))
         return Hardware(total=total, held=held, cards=len(cards), nodes=nodes, hidden=self.vendor.hidden_memory)
 
     def if_cleared(self) -> list[Card]:
         """Every card that works, as it would be with nothing on it."""
         working = [card for card in self.cards.cards if not card.fault]
-        idle = [card.used or 0 for card in working if self.is_idle(card)]
+        idle = [card.used or 0 for card in self.idle]
         return [card._replace(used=max(idle, default=self.vendor.idle_use(card)), processes=()) for card in working]
 
     def _visible_as(self, indexes: frozenset[int]) -> Chosen:
@@ -75,14 +70,11 @@ class Pickings(NamedTuple):
         return self._chosen(tuple(by_number.values()), changes)
 
     def _chosen(self, cards: tuple[Card, ...], changes: tuple[Change, ...]) -> Chosen:
-        return Chosen(cards, changes, crowded=any(map(self._is_crowded, cards)))
+        free = [self.vendor.free_memory(card) for card in cards]
+        return Chosen(cards, changes, crowded=any(map(self._is_crowded, cards)), balance=min(free) / max(1, *free))
 
     def _is_crowded(self, card: Card) -> bool:
         sharing = self.vendor.exclusive_unless
         if card.processes and sharing and self.env.get(sharing) != "1":
             return True
         return (card.used or 0) - self.vendor.idle_use(card) > (card.total or 0) * CROWDED
-
-
-def _free(card: Card) -> int:
-    return (card.total or 0) - (card.used or 0)

@@ -72,12 +72,12 @@ def _pickings(facts: Facts, context: Context, layout: Layout, sizer: Sizer) -> P
     placement = facts.find(Placement)
     if placement is None:
         return None
-    cards, visible = facts.get(Cards), facts.get(Visible)
+    vendor, cards, visible = facts.get(Vendor), facts.get(Cards), facts.get(Visible)
     if not all(card.total and card.used is not None for card in cards.cards):
         return None
     # The other servers of the command will take cards that are still idle.
     movable = placement.certain and not sizer.names_cards and len(facts.fellows) <= 1
-    found = Pickings(facts.get(Vendor), context.env, cards, visible, placement.cards, movable)
+    found = Pickings(vendor, context.env, cards, visible, vendor.idle_cards(cards.cards), placement.cards, movable)
     if movable or sizer.names_cards or (len(facts.fellows) > 1 and not visible.setting):
         return found
     further = itertools.takewhile(found.is_idle, visible.cards[len(found.own) :])  # more workers would take these
@@ -241,7 +241,7 @@ def _elsewhere(launch: _Launch, pickings: Pickings) -> Resize:
         return Resize()
     hardware = pickings.hardware(cleared, launch.nodes)
     if search.fits(launch.workload, hardware):
-        busy = tuple(card.index for card in pickings.cards.cards if not pickings.is_idle(card))
+        busy = tuple(card.index for card in pickings.cards.cards if not (card.fault or pickings.is_idle(card)))
         return Resize(cards=len(cleared), busy=busy) if busy and pickings.movable else Resize()
     found = search.fewest_nodes(launch.workload, hardware._replace(nodes=launch.nodes + 1))
     if found is None:

@@ -68,7 +68,7 @@ def fits(workload: Workload, hardware: Hardware) -> list[Fit]:
 
 
 def fewest_nodes(workload: Workload, hardware: Hardware) -> tuple[int, Fit] | None:
-    """The fewest such nodes, from `room.nodes` up, on which something fits, and the best launch there."""
+    """The fewest such nodes, from `hardware.nodes` up, on which something fits, and the best launch there."""
     at_least = math.ceil(workload.weights / (hardware.total * hardware.cards)) if not workload.rule.offloaded else 1
     for nodes in range(max(hardware.nodes, at_least), MOST_NODES + 1):
         whole_nodes = splits.allowed(workload.model, workload.sizer, hardware.cards * nodes, nodes)
