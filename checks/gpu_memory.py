@@ -11,6 +11,7 @@ from mxpreflight.api import (
     Change,
     Finding,
     Findings,
+    Flags,
     Invocation,
     Layout,
     Placement,
@@ -56,7 +57,7 @@ OUT_OF_RANGE = rules.fail(
 )
 SHARE_NOT_FREE = rules.fail(
     "share-not-free",
-    _shortage("{flag} {share:g} needs {need:size} free on each card"),
+    _shortage("{setting} needs {need:size} free on each card"),
     fix=_CLEAR | {"lower": "Set {flag} to {fits:.2f} or less"},
     ground="sum",
 )
@@ -73,7 +74,7 @@ MOSTLY_HELD = rules.warn("mostly-held", _shortage("the model has to fit in what 
 
 
 @check("gpu.memory", after=(*REACHABLE, "gpu.count"), rests_on=("environment", "processes", "arguments"))
-def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout, invocation: Invocation) -> Findings:
+def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout, flags: Flags, invocation: Invocation) -> Findings:
     """The launch's cards are free enough by the engine's own rule.
 
     vLLM wants its share of each card's total to be free. SGLang stops when one card has under 90% of another's free
@@ -86,11 +87,15 @@ def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout,
     serving = [process.name for card in placement.cards for process in card.processes if process.memory > LEFTOVER]
     # A card gets one finding, from the first rule that it breaks.
     told: set[str | None] = set()
-    for rule in (_share_not_free, _unbalanced, _weights_crowded_out, _mostly_held):
-        for finding in rule(budget, placement, vendor, layout):
-            if finding.subject not in told and None not in told:
-                yield with_inspect(finding, () if told else serving, invocation)
-                told.add(finding.subject)
+    for finding in (
+        *_share_not_free(budget, placement, vendor, layout, flags),
+        *_unbalanced(budget, placement, vendor, layout),
+        *_weights_crowded_out(budget, placement, vendor, layout),
+        *_mostly_held(budget, placement, vendor, layout),
+    ):
+        if finding.subject not in told and None not in told:
+            yield with_inspect(finding, () if told else serving, invocation)
+            told.add(finding.subject)
     if not told:
         yield ok(say("{free:size} free on the fullest card", free=min(map(vendor.free_memory, placement.cards))))
 
@@ -104,7 +109,7 @@ def _share_out_of_range(budget: Budget) -> Findings:
     yield OUT_OF_RANGE(flag=rule.flag, share=rule.fraction, meant=meant, changes=changes, doubt=doubt)
 
 
-def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout) -> Findings:
+def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout, flags: Flags) -> Findings:
     rule = budget.rule
     if not rule.needs_free_share:
         return
@@ -117,6 +122,9 @@ def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout
     if not short:
         return
     fits = math.floor(100 * min(map(vendor.free_memory, short)) / budget.total) / 100 - 0.01
+    setting = f"{rule.flag} {rule.fraction:g}"
+    if not flags.has(rule.flag.removeprefix("--")):
+        setting = say("the default {setting}", setting=setting)
     for cards in _by_subject(short, placement.cards):
         values = _held(cards, vendor, layout)
         if all((card.used or 0) <= vendor.idle_use(card) for card in cards):  # there is nothing to stop
@@ -127,7 +135,7 @@ def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout
         if all(vendor.free_memory(card) > share(card, vendor.idle_use(card)) for card in cards):
             doubt = doubt or say("the runtime's total may be that much below the tool's")
         need = max(share(card, vendor.hidden_memory) for card in cards)
-        yield SHARE_NOT_FREE(**values, flag=rule.flag, share=rule.fraction, need=need, fits=fits, doubt=doubt)
+        yield SHARE_NOT_FREE(**values, setting=setting, flag=rule.flag, need=need, fits=fits, doubt=doubt)
 
 
 def _unbalanced(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout) -> Findings:

@@ -164,3 +164,12 @@ def test_cards_that_are_not_certain_only_warn(metax):
     metax.metax(used={0: 30000})
     launch = f"bash -c '{SGLANG} --tp 4 --base-gpu-id $(cat /first)'"
     assert verdicts(metax, launch) == [("warn", "unbalanced", "0")]
+
+
+@pytest.mark.parametrize(
+    ("given", "start"),
+    [("", "the default --gpu-memory-utilization 0.9"), ("--gpu-memory-utilization 0.8", "--gpu-memory-utilization 0.8")],
+)
+def test_a_share_that_was_not_given_is_called_the_default(machine, given, start):
+    machine.metax_image().metax(used={0: 60000})
+    assert machine.alone("gpu.memory", f"vllm serve /models/m {given}").message.startswith(start)
