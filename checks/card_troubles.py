@@ -80,18 +80,18 @@ inventory.fail(
 
 state = Rules("gpu.state")
 
-_MEANWHILE = ". Until then, choose other cards"
-_ANY_VENDOR = {"": "Have it looked at on the host" + _MEANWHILE, "given": "{advice}" + _MEANWHILE}
+MEANWHILE = ". Until then, choose other cards"
+_ANY_VENDOR = {"": "Have it looked at on the host" + MEANWHILE, "given": "{advice}" + MEANWHILE}
 _NVIDIA_RESET = (
     "Drain the host before a reset, which can take the card's NVLink peers with it, or end in a power cycle. Then run "
-    "`nvidia-smi -i {target} --gpu-reset` there" + _MEANWHILE
+    "`nvidia-smi -i {target} --gpu-reset` there" + MEANWHILE
 )
 _METAX_RESET = (
     "On the host, see `{tool} --show-unavailable-reason`. Drain the host before a reset: `{tool} -i N -r`, with the "
     "host's number for {address}, is reported to reset every linked card, and on some servers to reboot the host"
-    + _MEANWHILE
+    + MEANWHILE
 )
-_ASCEND_CODES = "Read its fault codes with `npu-smi info -t health {target}`" + _MEANWHILE
+_ASCEND_CODES = "Read its fault codes with `npu-smi info -t health {target}`" + MEANWHILE
 
 UNAVAILABLE = state.fail(
     "unavailable", "card {card} is {state}", fix=_ANY_VENDOR | {"metax": _METAX_RESET}, ground="measured"
@@ -102,39 +102,39 @@ state.fail("health-critical", "card {card} is in the health state {health}", fix
 state.warn("health-alarm", "card {card} is in the health state {health}", fix=_ASCEND_CODES)
 
 state.fail("needs-reset", "card {card} is waiting for a reset", fix=_NVIDIA_RESET, ground="measured")
-state.fail("lost", "card {card} is lost: it has fallen off the bus", fix=_REBOOT + _MEANWHILE, ground="measured")
+state.fail("lost", "card {card} is lost: it has fallen off the bus", fix=_REBOOT + MEANWHILE, ground="measured")
 state.fail(
-    "not-answering", "card {card} is not answering (NVML error {error})", fix=_REBOOT + _MEANWHILE, ground="measured"
+    "not-answering", "card {card} is not answering (NVML error {error})", fix=_REBOOT + MEANWHILE, ground="measured"
 )
 state.fail(
-    "needs-reboot", "card {card} is waiting for a reboot of the host", fix=_REBOOT + _MEANWHILE, ground="measured"
+    "needs-reboot", "card {card} is waiting for a reboot of the host", fix=_REBOOT + MEANWHILE, ground="measured"
 )
 state.fail(
     "compute-prohibited",
     "card {card} is in the compute mode Prohibited",
-    fix="On the host, run `nvidia-smi -i {target} -c DEFAULT`" + _MEANWHILE,
+    fix="On the host, run `nvidia-smi -i {target} -c DEFAULT`" + MEANWHILE,
     ground="measured",
 )
 state.fail(
     "no-instance",
     "card {card} is in MIG mode with no instance here",
-    fix="Give the container a MIG instance, or on the host run `nvidia-smi -i {target} -mig 0`" + _MEANWHILE,
+    fix="Give the container a MIG instance, or on the host run `nvidia-smi -i {target} -mig 0`" + MEANWHILE,
     ground="measured",
 )
 state.warn(
     "off-the-fabric",
     "card {card} is not registered with the NVLink fabric, where CUDA stops with error 802",
-    fix="On the host, run `systemctl restart nvidia-fabricmanager`; its version must be the driver's" + _MEANWHILE,
+    fix="On the host, run `systemctl restart nvidia-fabricmanager`; its version must be the driver's" + MEANWHILE,
 )
 state.warn(
     "held-exclusively",
     "card {card} is held by another process in the compute mode Exclusive Process",
-    fix="Stop that process, or on the host run `nvidia-smi -i {target} -c DEFAULT`" + _MEANWHILE,
+    fix="Stop that process, or on the host run `nvidia-smi -i {target} -c DEFAULT`" + MEANWHILE,
 )
 state.warn(
     "remap-failed",
     "card {card} is out of spare memory rows: a row remapping has failed",
-    fix="Take the card out of service" + _MEANWHILE,
+    fix="Take the card out of service" + MEANWHILE,
 )
 state.warn("needs-drain", "card {card} is asking to be drained (NVML recovery action {action})", fix=_NVIDIA_RESET)
 state.warn("repair-pending", "card {card} is waiting for a reset to take faulty memory out of use", fix=_NVIDIA_RESET)
@@ -146,7 +146,7 @@ state.warn(
 state.warn(
     "slowed",
     "card {card} is slowed down by its hardware",
-    fix="Check its cooling and power supply; `nvidia-smi -i {target} -q -d PERFORMANCE` names the cause" + _MEANWHILE,
+    fix="Check its cooling and power supply; `nvidia-smi -i {target} -q -d PERFORMANCE` names the cause" + MEANWHILE,
 )
 
 

@@ -23,7 +23,6 @@ from mxpreflight.api import (
 from mxpreflight.api.provisional import Devices, Vendor, Visible
 
 from . import card_troubles
-from .card_troubles import CHOOSE
 from .gpu import REACHABLE, choosing_variable
 from .resizing import CHANGING, RESIZED, resized
 
@@ -52,7 +51,7 @@ TOO_FEW_VISIBLE = count_rules.fail(
         for case, needs in _NEEDS.items()
     }
     | {f"{case}/misread": needs + ", but is left with {have}: {cause}" for case, needs in _NEEDS.items()},
-    fix=CHOOSE | RESIZED,
+    fix=card_troubles.CHOOSE | RESIZED,
     ground="sum",
 )
 

@@ -74,7 +74,9 @@ MOSTLY_HELD = rules.warn("mostly-held", _shortage("the model has to fit in what 
 
 
 @check("gpu.memory", after=(*REACHABLE, "gpu.count"), rests_on=("environment", "processes", "arguments"))
-def memory(budget: Budget, placement: Placement, vendor: Vendor, layout: Layout, flags: Flags, invocation: Invocation) -> Findings:
+def memory(
+    budget: Budget, placement: Placement, vendor: Vendor, layout: Layout, flags: Flags, invocation: Invocation
+) -> Findings:
     """The launch's cards are free enough by the engine's own rule.
 
     vLLM wants its share of each card's total to be free. SGLang stops when one card has under 90% of another's free

@@ -21,10 +21,10 @@ from mxpreflight.api import (
 )
 from mxpreflight.api.provisional import Vendor, Visible
 
+from .card_troubles import MEANWHILE
 from .gpu import REACHABLE, choosing_variable, idle_cards, named
 
 AFTER = (*REACHABLE, "gpu.state")
-_MEANWHILE = ". Until then, choose other cards"
 
 
 def require_probes(request: Request, host: Host) -> None:
@@ -54,12 +54,12 @@ health_rules = Rules("gpu.health")
 health_rules.warn(
     "memory-errors",
     "{cards}: {errors:plural uncorrectable memory error} on record",
-    fix="See `mx-smi --count-ecc` on the host, and have the card looked at" + _MEANWHILE,
+    fix="See `mx-smi --count-ecc` on the host, and have the card looked at" + MEANWHILE,
 )
 health_rules.warn(
     "pcie-errors",
     "{cards}: {errors:plural uncorrectable PCIe error} on record",
-    fix="See `mx-smi --show-event all` and `dmesg` on the host, and have the card's slot looked at" + _MEANWHILE,
+    fix="See `mx-smi --show-event all` and `dmesg` on the host, and have the card's slot looked at" + MEANWHILE,
 )
 health_rules.warn(
     "hot",

@@ -168,7 +168,10 @@ def test_cards_that_are_not_certain_only_warn(metax):
 
 @pytest.mark.parametrize(
     ("given", "start"),
-    [("", "the default --gpu-memory-utilization 0.9"), ("--gpu-memory-utilization 0.8", "--gpu-memory-utilization 0.8")],
+    [
+        ("", "the default --gpu-memory-utilization 0.9"),
+        ("--gpu-memory-utilization 0.8", "--gpu-memory-utilization 0.8"),
+    ],
 )
 def test_a_share_that_was_not_given_is_called_the_default(machine, given, start):
     machine.metax_image().metax(used={0: 60000})

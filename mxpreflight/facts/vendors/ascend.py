@@ -120,7 +120,7 @@ class Ascend(Vendor):
         return view if view.cards else view.flawed("all-hidden", count)
 
     def given(self, host: Host, cards: Sequence[Card]) -> Sequence[Card]:
-        mounted = {int(path.rpartition("davinci")[2]) for path in _chip_nodes(host)}
+        mounted = _chip_numbers(host)
         if not mounted <= {card.index for card in cards}:
             raise Unknown(say("npu-smi numbers the chips otherwise than their device nodes"))
         return [card for card in cards if card.index in mounted]
@@ -149,9 +149,13 @@ def _chip_nodes(host: Host) -> list[str]:
     return [f"/dev/{name}" for name in host.names("/dev") if re.fullmatch(r"v?davinci[0-9]+", name)]
 
 
+def _chip_numbers(host: Host) -> set[int]:
+    return {int(path.rpartition("davinci")[2]) for path in _chip_nodes(host)}
+
+
 def _mounted(host: Host, chips: Sequence[npu_smi.Chip]) -> Sequence[npu_smi.Chip]:
     """Under soft partitioning both chips of a card are listed, though one is mounted."""
-    mounted = {int(path.rpartition("davinci")[2]) for path in _chip_nodes(host)}
+    mounted = _chip_numbers(host)
     if mounted and mounted < {chip.number for chip in chips}:
         return [chip for chip in chips if chip.number in mounted]
     return chips
