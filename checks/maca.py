@@ -230,7 +230,7 @@ def plugin(stack: MacaStack, packages: Packages, tables: Tables, invocation: Inv
     """
     vllm, build = packages.version("vllm"), stack.builds.get("vllm-metax")
     if not vllm or not invocation.may_import("vllm"):
-        raise Skip(say("vLLM is not used"))
+        raise Skip(say("vLLM is not in use"))
     if not build:
         # The earliest images had a patched vLLM, and other plugins exist.
         if "maca" in vllm or any(name.startswith("vllm-plugin") for name in packages.names):

@@ -1,7 +1,7 @@
 """Host memory, and how much of it can be pinned."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mxpreflight.api import (
@@ -34,6 +34,10 @@ BOUNDS = {
     "host": say("{headroom:size} is available"),
     "limit": say("the container's limit of {limit:size} leaves {headroom:size}"),
 }
+NEAR_BOUNDS = {
+    "host": "only {headroom:size} is available",
+    "limit": "the container's limit of {limit:size} leaves only {headroom:size}",
+}
 CLAIMS = {
     "requested": say("--pinned asks for {total:size}"),
     "one": say("{title} will pin {total:size}"),
@@ -51,9 +55,9 @@ FIXES = {**SMALLER, "flag": ""} | {
 }
 
 
-def _sentences(joint: str) -> dict[str, str]:
+def _sentences(joint: str, bounds: Mapping[str, str] = BOUNDS) -> dict[str, str]:
     """A whole sentence for each claim and each bound."""
-    return {f"{claim}, {bound}": CLAIMS[claim] + joint + BOUNDS[bound] for claim in CLAIMS for bound in BOUNDS}
+    return {f"{claim}, {bound}": CLAIMS[claim] + joint + bounds[bound] for claim in CLAIMS for bound in bounds}
 
 
 NO_ROOM = Rules("memory.limit").warn(
@@ -70,7 +74,7 @@ REQUEST_TOO_LARGE = rules.fail(
     fix=FIXES,
     ground="measured",
 )
-TIGHT = rules.warn("tight", _sentences(", and only "), fix=FIXES)
+TIGHT = rules.warn("tight", _sentences(", and ", NEAR_BOUNDS), fix=FIXES)
 OVER_HALF = rules.warn(
     "over-half-of-the-host",
     {
