@@ -38,7 +38,7 @@ IDLE_950 = 7000 * MIB  # 4,764 to 6,711 have been seen
 
 class Ascend(Vendor):
     name = "ascend"
-    title = "Ascend"
+    title = say("Ascend")
     collective = "HCCL"
     visibility = ("ASCEND_RT_VISIBLE_DEVICES",)
     container_flags = (

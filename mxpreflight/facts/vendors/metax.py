@@ -36,7 +36,7 @@ UNASSIGNED = "Sysfs File Unaccessible"
 
 class MetaX(Vendor):
     name = "metax"
-    title = "MetaX"
+    title = say("MetaX")
     collective = "MCCL"
     visibility = ("CUDA_VISIBLE_DEVICES", "MACA_VISIBLE_DEVICES")
     container_flags = ("--device=/dev/mxcd", "--device=/dev/dri")
