@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mxpreflight.deep import Ending, Trial
+from mxpreflight.deep.troubles import in_words
 from mxpreflight.host import Outcome
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
@@ -27,21 +28,21 @@ class Step(enum.Enum):
     IMPORT_PYVERBS = "importing pyverbs"  # verbatim
     CONTEXT = "creating a context"
     STREAM = "creating a stream"
-    PRODUCT = say("multiplying matrices")
-    GROUP = say("joining the group")
+    PRODUCT = "multiplying matrices"  # verbatim
+    GROUP = "joining the group"  # verbatim
     REDUCE = "reducing"
-    LOOK_UP = say("looking up its name")
+    LOOK_UP = "looking up its name"  # verbatim
     CONNECT = "connecting"
-    LIST_DEVICES = say("listing devices")
-    OPEN_DEVICE = say("opening the device")
-    AGENT = say("starting an agent")
-    ENGINE = say("starting an engine")
-    SECOND_ENGINE = say("starting a second engine")
-    REGISTER = say("registering memory")
+    LIST_DEVICES = "listing devices"  # verbatim
+    OPEN_DEVICE = "opening the device"  # verbatim
+    AGENT = "starting an agent"  # verbatim
+    ENGINE = "starting an engine"  # verbatim
+    SECOND_ENGINE = "starting a second engine"  # verbatim
+    REGISTER = "registering memory"  # verbatim
     REGISTER_GPU = "registering GPU memory"
     WRITE = "writing"
-    LOAD_RUNTIME = say("loading the runtime")
-    START_RUNTIME = say("starting the runtime with")  # these two are followed by a function's name
+    LOAD_RUNTIME = "loading the runtime"  # verbatim
+    START_RUNTIME = "starting the runtime with"  # verbatim: these two are followed by a function's name
     PIN = "calling"
 
 
@@ -83,7 +84,7 @@ class Ended(NamedTuple):
 
     @property
     def error(self) -> str:
-        """What the library said."""
+        """What the library said, or what the probe found."""
         return str(self.values.get("error", ""))
 
     @property
@@ -135,6 +136,8 @@ def read(outcome: Outcome, members: int) -> Ended:
             return ended(member, "unclear", "probe-broke", error=record["error"])
         if record.get("error"):
             return ended(member, "refused", "error", _trace(record.get("frames", ())) or log, error=record["error"])
+        if record.get("trouble"):
+            return ended(member, "refused", "error", error=in_words(record))
         if status == -signal.SIGKILL:
             return ended(member, "killed", "killed")
         if status is not None and status < 0:

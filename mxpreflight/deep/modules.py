@@ -6,6 +6,7 @@ from mxpreflight.deep import Trial
 from mxpreflight.deep.bench import TORCH_MEMORY, Bench, Role, side_by_side
 from mxpreflight.deep.cards import Deck, usable
 from mxpreflight.deep.endings import Ended
+from mxpreflight.deep.troubles import in_words
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Vendor
@@ -55,7 +56,8 @@ def imports(modules: Modules, bench: Bench, packages: Packages, facts: Facts) ->
     reasons = (record.get("fallback") for ended in endings for record in ended.outcome.records)
     if reason := next(filter(None, reasons), None):
         foreseen = any(module.trouble for module in wanted if module.name.startswith("lmcache"))
-        yield _fallback(reason, seats, foreseen=foreseen)
+        words = reason if isinstance(reason, str) else in_words(reason)  # an older snapshot holds the words
+        yield _fallback(words, seats, foreseen=foreseen)
 
 
 def _import(module: Module, ended: Ended, seats: Seats, bench: Bench, python: str) -> Trial:

@@ -7,6 +7,7 @@ from mxpreflight.deep import Trial
 from mxpreflight.deep.bench import TORCH_MEMORY, Bench, Role
 from mxpreflight.deep.endings import Ended, Step
 from mxpreflight.deep.modules import Seats
+from mxpreflight.deep.troubles import in_words
 from mxpreflight.errors import Skip
 from mxpreflight.facts import Facts
 from mxpreflight.facts.packages import Packages
@@ -18,7 +19,7 @@ from mxpreflight.request import Request
 from mxpreflight.text import MIB
 
 TRANSFER_SIZE = MIB
-NO_UCX = "NIXL has no UCX plugin"  # verbatim: the NIXL probe's record of that
+NO_UCX = in_words({"trouble": "no-plugin", "backend": "UCX"})  # older snapshots hold these words, and no code
 
 # In order of trust. Older releases name only TCP, and take RDMA whenever they find a device.
 MOONCAKE_TRANSPORTS = (

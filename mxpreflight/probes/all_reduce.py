@@ -21,4 +21,4 @@ def run(say: Callable[..., None], modules: list[str], device: str, backend: str,
     say(step="reducing")
     distributed.all_reduce(values)
     if not bool((values.cpu() == ranks * (ranks + 1) / 2).all()):
-        raise ArithmeticError("the sum is wrong")
+        say(trouble="wrong-sum")

@@ -23,4 +23,4 @@ def run(say: Callable[..., None], modules: list[str], device: str) -> None:
         product = there[0] @ there[1]
     cards.synchronize()
     if not torch.equal(product.cpu(), left @ right):
-        raise ArithmeticError("the product differs from the processor's")
+        say(trouble="wrong-product")

@@ -16,5 +16,6 @@ def run(say: Callable[..., None], host: str, port: int, seconds: float) -> None:
         except OSError as error:
             errors.append(error)
     # A refusal shows that the host is there, which says more than another address's silence.
-    closed = any(isinstance(error, ConnectionRefusedError) for error in errors)
-    return say(error="Connection refused" if closed else errors[0].strerror or f"no answer in {seconds:g} s")
+    if any(isinstance(error, ConnectionRefusedError) for error in errors):
+        return say(error="Connection refused")
+    return say(error=errors[0].strerror) if errors[0].strerror else say(trouble="no-answer", seconds=seconds)

@@ -33,23 +33,23 @@ def _worded(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())[:500]
 
 
-def _fallback() -> str | None:
+def _fallback() -> dict[str, str] | None:
     """LMCache swaps Python code in for its extension, and only logs that it did. Says why the real one is not used."""
     lmcache, ops = sys.modules.get("lmcache"), sys.modules.get("lmcache.c_ops")
     if ops and ops.__name__ != "lmcache.c_ops":  # older releases even give it the extension's name
         if not sys.modules["torch"].cuda.is_available():
-            return "torch finds no CUDA device"
+            return {"trouble": "no-cuda"}
         del sys.modules["lmcache.c_ops"]
         return _refusal("lmcache.c_ops")
     if not ops and hasattr(lmcache, "_get_backend"):
-        return "it loaded no operators at all, not even its fallback, which needs numba"
+        return {"trouble": "no-operators"}
     on_cuda = getattr(lmcache, "torch_device_type", None) == "cuda"
     return _refusal("lmcache.cuda_ops") if on_cuda and not ops else None
 
 
-def _refusal(module: str) -> str | None:
+def _refusal(module: str) -> dict[str, str] | None:
     try:
         importlib.import_module(module)
     except Exception as error:
-        return f"importing {module} raises {_worded(error)}"
+        return {"trouble": "import-raises", "module": module, "reason": _worded(error)}
     return None

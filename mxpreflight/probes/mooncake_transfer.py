@@ -24,7 +24,7 @@ def run(
         say(step=step)
         KEPT.append(engine)
         if code := engine.initialize("127.0.0.1", "P2PHANDSHAKE", protocol, nic):
-            return say(error=f"initialize returned {code}")
+            return say(trouble="returned", call="initialize", status=code)
     say(step="registering GPU memory" if on_card else "registering memory")
     data = os.urandom(size)
     buffers: list[Any] = [ctypes.create_string_buffer(data, size), ctypes.create_string_buffer(size)]
@@ -35,9 +35,9 @@ def run(
     addresses = [buffer.data_ptr() if on_card else ctypes.addressof(buffer) for buffer in buffers]
     for engine, address in zip(engines, addresses, strict=True):
         if code := engine.register_memory(address, size):
-            return say(error=f"register_memory returned {code}")
+            return say(trouble="returned", call="register_memory", status=code)
     say(step="writing")
     if code := engines[0].transfer_sync_write(f"127.0.0.1:{engines[1].get_rpc_port()}", *addresses, size):
-        return say(error=f"transfer_sync_write returned {code}")
+        return say(trouble="returned", call="transfer_sync_write", status=code)
     arrived = bytes(buffers[1].cpu().tolist()) if on_card else buffers[1].raw
-    return say(error=None if arrived == data else "the data that arrived differs")
+    return say(trouble=None if arrived == data else "wrong-data")

@@ -13,7 +13,7 @@ def run(say: Callable[..., None], backend: str, size: int) -> None:
     say(step="starting an agent")
     sender, receiver = (nixl.nixl_agent(name, nixl.nixl_agent_config(backends=[backend])) for name in ("from", "to"))
     if backend not in sender.backends:
-        return say(error=f"NIXL has no {backend} plugin")
+        return say(trouble="no-plugin", backend=backend)
     say(step="registering memory")
     source, target = ctypes.create_string_buffer(os.urandom(size), size), ctypes.create_string_buffer(size)
     here, there = ((ctypes.addressof(buffer), size, 0) for buffer in (source, target))
@@ -30,8 +30,8 @@ def run(say: Callable[..., None], backend: str, size: int) -> None:
         state = sender.check_xfer_state(handle)
     KEPT.extend((sender, receiver, handle, source, target))
     if state != "DONE":
-        return say(error=f"the transfer ended in the state {state}")
-    return say(error=None if target.raw == source.raw else "the data that arrived differs")
+        return say(trouble="transfer-ended", state=str(state))
+    return say(trouble=None if target.raw == source.raw else "wrong-data")
 
 
 KEPT: list[object] = []  # shutting agents down is slow, and not on trial

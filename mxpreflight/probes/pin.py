@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 Call = list[Any]  # as in data/runtimes.yaml
+Record = dict[str, Any]
 HELD: list[mmap.mmap] = []  # outlives `run`, because the other ranks may still be pinning
 
 
@@ -17,15 +18,15 @@ class Runtime:
         self._library, self._describe = ctypes.CDLL(path), describe
         self._slots: dict[str, ctypes.c_uint64] = {}
 
-    def call(self, call: Call, **values: int) -> str | None:
-        """The runtime's own words if it refuses."""
+    def call(self, call: Call, **values: int) -> Record | None:
+        """The trouble, with the runtime's own words, if it refuses."""
         code = self._invoke(call, ctypes.c_int, values)
         if not code:
             return None
         returned = self._invoke(self._describe, ctypes.c_void_p, {"code": code, "text": 0})
         text = self._slots["text"].value if "&text" in self._describe else returned
-        words = " ".join(ctypes.string_at(text).decode(errors="replace").split())[:300] if text else "no description"
-        return f"{call[0]} returned {code} ({words})"
+        words = " ".join(ctypes.string_at(text).decode(errors="replace").split())[:300] if text else ""
+        return {"trouble": "refused" if words else "returned", "call": call[0], "status": code, "reason": words}
 
     def _invoke(self, call: Call, result: Any, values: dict[str, int]) -> Any:
         self._slots.update({name: ctypes.c_uint64(value) for name, value in values.items()})
@@ -54,8 +55,8 @@ def run(
         library = Runtime(runtime["path"], runtime["describe"])
         for start in runtime["start"]:
             say(step=f"starting the runtime with {start[0]}")
-            if error := library.call(start):
-                return say(error=error)
+            if refusal := library.call(start):
+                return say(**refusal)
     pinned = 0
     for size, call in shares:
         say(step=f"calling {call[0] if call else 'mlock'}")
@@ -66,16 +67,16 @@ def run(
             if not call or "address" in call:
                 HELD.append(mmap.mmap(-1, length, flags=mmap.MAP_PRIVATE))
                 address = ctypes.addressof(ctypes.c_char.from_buffer(HELD[-1]))
-            if error := library.call(call, address=address, size=length) if call else _mlock(address, length):
-                return say(error=error)
+            if refusal := library.call(call, address=address, size=length) if call else _mlock(address, length):
+                return say(**refusal)
             pinned += length
             say(pinned=pinned)
     return None
 
 
-def _mlock(address: int, length: int) -> str | None:
+def _mlock(address: int, length: int) -> Record | None:
     refused = ctypes.CDLL(None, use_errno=True).mlock(ctypes.c_void_p(address), ctypes.c_size_t(length))
-    return f"mlock failed ({os.strerror(ctypes.get_errno())})" if refused else None
+    return {"trouble": "mlock-failed", "reason": os.strerror(ctypes.get_errno())} if refused else None
 
 
 def _room(cgroup: dict[str, Any] | None) -> int:

@@ -17,7 +17,7 @@ def run(say: Callable[..., None], device: str, port: int, gid: int, size: int) -
     addr, cq, devices, mr, pd, qp, wr = (importlib.import_module(f"pyverbs.{name}") for name in names)
     say(step="listing devices")
     if device.encode() not in [each.name for each in devices.get_device_list()]:
-        return say(error=f"pyverbs does not list {device}")
+        return say(trouble="unlisted", device=device)
     say(step="opening the device")
     context = devices.Context(name=device)
     link, domain = context.query_port(port), pd.PD(context)
@@ -44,12 +44,12 @@ def run(say: Callable[..., None], device: str, port: int, gid: int, size: int) -
     ends[0].post_send(request)
     completion = _completion(queue)
     if completion is None:
-        return say(error=f"the write did not complete in {COMPLETION_SECONDS} s")
+        return say(trouble="incomplete", seconds=COMPLETION_SECONDS)
     if completion.status:
         return say(
-            error=f"the write completed with status {completion.status} ({cq.cqe_status_to_str(completion.status)})"
+            trouble="bad-completion", status=int(completion.status), reason=cq.cqe_status_to_str(completion.status)
         )
-    return say(error=None if target.read(size, 0) == data else "the data that arrived differs")
+    return say(trouble=None if target.read(size, 0) == data else "wrong-data")
 
 
 def _completion(queue: Any) -> Any:

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from mxpreflight import verdicts
-from mxpreflight.deep import endings
+from mxpreflight.deep import endings, troubles
 from mxpreflight.host import Outcome
+from mxpreflight.messages import Message
 from support import REPO, loaded_plugins
 
 VALUES = {"attempt": "card 0", "vendor": "MetaX", "visibility": "V", "first": "0"}
@@ -58,3 +59,22 @@ def test_each_ending_in_each_step(check, probe, code):
             or (check, code) == ("memory.pinning", "error")
             or step in finding.message
         )
+
+
+def error_of(record):
+    return endings.read(Outcome(0, json.dumps({"member": 0} | record), "", 1), members=1).error
+
+
+def test_each_code_of_a_probe_has_words_and_no_words_are_spare():
+    lines = [line for path in (REPO / "mxpreflight/probes").glob("*.py") for line in path.read_text().splitlines()]
+    choices = re.findall(
+        r'trouble(?:=|": )(?:None if .* else )?"([\w-]+)"(?: if \w+ else "([\w-]+)")?', "\n".join(lines)
+    )
+    assert {code for both in choices for code in both if code} == set(troubles.TROUBLES)
+
+
+def test_a_code_reads_as_the_words_that_older_snapshots_hold():
+    coded = error_of({"trouble": "returned", "call": "initialize", "status": -1})
+    assert coded == error_of({"error": "initialize returned -1"}) == "initialize returned -1"
+    assert isinstance(coded, Message)
+    assert error_of({"trouble": "{of-a-later-release}"}) == "{of-a-later-release}"
