@@ -22,9 +22,9 @@ _DIFFERS = {
 }
 _ALIGN = {
     "": "Give {prefill} and {decode} the same {setting}",
-    "multiple": "Make {setting} on {decode} a multiple of {ours}, or give both the same",
+    "multiple": "Make {setting} on {decode} a multiple of {wanted}, or give both the same",
     "multiple-or-divisor": "Choose sizes of which one divides the other, or give both the same {setting}",
-    "at-most": "Make {setting} on {decode} no larger than {ours}",
+    "at-most": "Make {setting} on {decode} no larger than {wanted}",
 }
 _ONE_MODEL = "Give {prefill} and {decode} the same model"
 
@@ -73,6 +73,6 @@ def pair(company: Company, containers: Containers | None) -> Findings:
 
 def _with_changes(trouble: Trouble, decoders: list[Company.Member]) -> Finding:
     """Decode takes prefill's value, where one flag sets it."""
-    setting, value = trouble.values["setting"], str(trouble.values["ours"])
-    changes = [Change(setting, value, server=each.position) for each in decoders if setting.startswith("--")]
+    setting, wanted = trouble.values["setting"], trouble.values.get("wanted")
+    changes = [Change(setting, str(wanted), server=each.position) for each in decoders if setting.startswith("--")]
     return rules.finding(trouble.but(changes=changes))

@@ -28,7 +28,7 @@ NOBODY = rules.fail(
 OTHER_ADDRESS = rules.fail(
     "other-address",
     _SENDS + ", but {server} listens on {host} alone",
-    fix="Start that server with `--host 0.0.0.0`, or give {setting} the address {host}",
+    fix="Start that server with `--host 0.0.0.0`, or give {host_setting} the address {host}",
     ground="measured",
 )
 SWAPPED = rules.fail(
@@ -145,7 +145,8 @@ def _other_address(company: Company, routing: Company.Routing) -> Iterator[Findi
         if (bind := route.bound_elsewhere) and not route.heard:
             server = route.servers[0]
             doubt = bind.doubt or server.setting_doubt()
-            yield OTHER_ADDRESS(server=server.name, host=bind.host, doubt=doubt, **_about(routing, route))
+            values = _about(routing, route) | {"host_setting": route.target.host_setting}
+            yield OTHER_ADDRESS(server=server.name, host=bind.host, doubt=doubt, **values)
 
 
 def _swapped(company: Company, routing: Company.Routing) -> Iterator[Finding]:

@@ -61,33 +61,43 @@ def _gloo_example(network: Network, meeting: Rendezvous | None) -> dict[str, obj
     return {"example": selectors.assignment(GLOO, name), "changes": [Change(GLOO, name, free=True)]}
 
 
-NAMING = {"": say("{setting} names {host}")}
+NAMING = {"": say("{setting} names {host}"), "default": say("{setting} is not given and defaults to {host}")}
 NAME_RANK_0 = "Give every node the address of rank 0 in {setting}, and each node its own rank"
+
+
+def _naming(ending: str) -> dict[str, str]:
+    return {case: start + ending for case, start in NAMING.items()}
+
 
 meeting_rules = Rules("network.rendezvous")
 ITSELF = meeting_rules.fail(
     "own-address",
-    "{setting} names {host}, which is this node itself, but this is rank {rank} and must reach rank 0",
+    _naming(", which is this node itself, but this is rank {rank} and must reach rank 0"),
     fix=NAME_RANK_0,
     ground="source",
 )
 NOT_HERE = meeting_rules.fail(
     "foreign-address",
-    "{setting} names {host}, which is not this node, but this is rank 0; its addresses are {addresses:list}",
+    _naming(", which is not this node, but this is rank 0; its addresses are {addresses:list}"),
     fix=NAME_RANK_0,
     ground="source",
 )
 NO_ROUTE = meeting_rules.fail(
     "no-route",
-    "{setting} names {host}, to which this container has no route",
+    _naming(", to which this container has no route"),
     fix="Attach the container to the network of the other nodes, or use an address of rank 0 that it can reach",
     ground="measured",
 )
 LOOPBACK = meeting_rules.warn(
-    "loopback", "{setting} names {host}, which is loopback here, so other nodes cannot use it", fix=NAME_RANK_0
+    "loopback", _naming(", which is loopback here, so other nodes cannot use it"), fix=NAME_RANK_0
 )
 RANK_UNKNOWN = meeting_rules.unknown(
-    "computed-rank", "only the shell can compute this node's rank, so {host} in {setting} was not held against it"
+    "computed-rank",
+    {
+        "": "only the shell can compute this node's rank, so {host} in {setting} was not held against it",
+        "default": "only the shell can compute this node's rank, so {host}, the default of {setting}, "
+        "was not held against it",
+    },
 )
 
 
@@ -153,8 +163,10 @@ def _meeting_doubt(meeting: Rendezvous, span: Span) -> str | None:
 
 
 def _named(meeting: Rendezvous) -> dict[str, str]:
-    return {"setting": meeting.endpoint.setting, "host": meeting.endpoint.host}
+    case = "" if meeting.given else "default"
+    return {"case": case, "setting": meeting.endpoint.setting, "host": meeting.endpoint.host}
 
 
 def _given(meeting: Rendezvous) -> str:
-    return say(NAMING[""], **_named(meeting))
+    seen = _named(meeting)
+    return say(NAMING[seen["case"]], **seen)

@@ -62,6 +62,17 @@ def test_the_rendezvous(node, rank, meet, verdict):
     assert node.verdicts("network.rendezvous", two_nodes(rank, meet)) == [verdict]
 
 
+@pytest.mark.parametrize(("rank", "verdict"), [(0, "warn loopback"), (1, "fail own-address")])
+def test_a_default_address_is_not_told_as_given(node, rank, verdict):
+    node.networked()
+    launch = f"vllm serve /models/m -tp 16 --nnodes 2 --node-rank {rank}"
+    assert node.verdicts("network.rendezvous", launch) == [verdict]
+    said = node.finding("network.rendezvous", launch).message
+    assert said.startswith("--master-addr is not given and defaults to 127.0.0.1, which")
+    said = node.finding("network.rendezvous", f"{launch} --master_addr=127.0.0.1").message
+    assert said.startswith("--master-addr names 127.0.0.1, which")
+
+
 def test_a_gateway_may_forward_rank_0s_address(node):
     assert node.verdicts("network.rendezvous", two_nodes(meet="10.96.0.7")) == ["warn foreign-address"]
 

@@ -36,6 +36,16 @@ def test_sglang(node, prefill, decode, verdict):
     assert node.verdicts(PAIR, *lines) == [verdict]
 
 
+def test_a_default_is_not_told_as_given(node):
+    prefill, decode = node.sglang("prefill", 0, 8100), node.sglang("decode", 1, 8200, "--kv-cache-dtype fp8_e4m3")
+    (finding,) = node.findings(PAIR, prefill, decode)
+    assert finding.message.startswith("--kv-cache-dtype is auto (by default) for prefill")
+    assert "but fp8_e4m3 for decode" in finding.message
+    assert [change.value for change in finding.changes] == ["auto"]
+    (finding,) = node.findings(PAIR, prefill, node.sglang("prefill", 2, 8300, "--kv-cache-dtype auto"), decode)
+    assert finding.message.startswith("--kv-cache-dtype is auto for prefill")
+
+
 def test_a_release_that_does_not_compare_pages_only_warns(node):
     node.machine.package("sglang", "0.5.6")
     lines = node.sglang("prefill", 0, 8100, "--page-size 64"), node.sglang("decode", 1, 8200, "--page-size 1")

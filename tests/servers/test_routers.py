@@ -60,6 +60,14 @@ def test_each_kind_names_its_targets(node, router):
     assert node.verdicts(ROUTER, *servers, router.format(8200, 8100)) == ["fail swapped"]
 
 
+def test_a_proxy_is_given_an_address_in_its_flag_for_hosts(node):
+    servers = node.nixl("kv_producer", "0", 8100, "--host 192.0.2.11"), node.nixl("kv_consumer", "1", 8200)
+    (finding,) = node.findings(
+        ROUTER, *servers, "python3 toy_proxy_server.py --prefiller-ports 8100 --decoder-ports 8200"
+    )
+    assert finding.fix.endswith("give --prefiller-hosts the address 192.0.2.11")
+
+
 def test_a_router_by_itself(node):
     router = f"{SGLANG} --port 8000 --prefill {P} --decode http://decode:30001"
     assert node.verdicts(ROUTER, router) == ["warn no-server"]

@@ -32,7 +32,11 @@ def handover(facts: Facts, needs: Needs, context: Context, layout: Layout | None
         raise Skip(say("the server hands no cache to another"))
     if layout and layout.node_rank and layout.nnodes > 1:
         raise Skip(say("the launch's first node speaks for it"))
-    return found._replace(terms={**_model_terms(facts), **found.terms})
+    terms = {
+        name: term._replace(given=context.flags.has(term.setting[2:])) if term.setting.startswith("--") else term
+        for name, term in found.terms.items()
+    }
+    return found._replace(terms={**_model_terms(facts), **terms})
 
 
 def sharing_doubt(facts: Facts) -> str | None:

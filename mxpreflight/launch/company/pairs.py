@@ -60,9 +60,21 @@ def pairings(parties: Sequence[Party]) -> list[Pairing]:
 def _alike_as_one(parties: Sequence[Party]) -> list[Party]:
     groups: dict[str, list[Party]] = {}
     for party in parties:
-        handover = party.handover._replace(address=None, bootstrap=None)
+        terms = {name: term._replace(given=True) for name, term in party.handover.terms.items()}
+        handover = party.handover._replace(terms=terms, address=None, bootstrap=None)
         groups.setdefault(repr((party.engine, handover, party.doubt)), []).append(party)
-    return [alike[0]._replace(names=tuple(name for each in alike for name in each.names)) for alike in groups.values()]
+    return [_as_one(alike) for alike in groups.values()]
+
+
+def _as_one(alike: Sequence[Party]) -> Party:
+    """A value counts as a default only where it is one on all of them."""
+    first = alike[0]
+    terms = {
+        name: term._replace(given=any(each.handover.terms[name].given for each in alike))
+        for name, term in first.handover.terms.items()
+    }
+    names = tuple(name for each in alike for name in each.names)
+    return first._replace(names=names, handover=first.handover._replace(terms=terms))
 
 
 def _may_pair(prefill: Party, decode: Party) -> bool:
@@ -125,7 +137,12 @@ def _difference(name: str, prefill: Term, decode: Term) -> Trouble | None:
         return None
     remedy = "" if decode.relation == "equal" else decode.relation
     doubt = decode.doubt or prefill.doubt
-    return Trouble(name, subject=name, doubt=doubt, remedy=remedy, setting=decode.setting, ours=ours, theirs=theirs)
+    trouble = Trouble(name, subject=name, doubt=doubt, remedy=remedy, setting=decode.setting)
+    return trouble.but(wanted=ours, ours=_shown(prefill), theirs=_shown(decode))
+
+
+def _shown(term: Term) -> object:
+    return term.value if term.given else say("{value} (by default)", value=term.value)
 
 
 def _transport(prefill: Party, decode: Party) -> Iterator[Trouble]:

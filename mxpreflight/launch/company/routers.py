@@ -26,6 +26,11 @@ class Target(NamedTuple):
     bootstrap_known: bool = True
 
     @property
+    def host_setting(self) -> str:
+        """A proxy takes its hosts apart from its ports."""
+        return self.setting.replace("-port", "-host")
+
+    @property
     def place(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 

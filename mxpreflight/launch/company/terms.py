@@ -22,6 +22,7 @@ class Term(NamedTuple):
     value: str | int | None  # None: it is not known
     doubt: str | None = None  # why a difference may do no harm
     relation: Relation = "equal"
+    given: bool = True  # otherwise the launch leaves out its flag, and the value is the default
 
 
 class Handover(NamedTuple):
@@ -52,7 +53,8 @@ def _term(entry: Mapping[str, Any] | None) -> Term | None:
         return None
     value, doubt = entry["value"], entry["doubt"]
     value = value if value is None or isinstance(value, int) else str(value)
-    return Term(_stored(entry["setting"]), value, _stored(doubt) if doubt else None, entry["relation"])
+    given = bool(entry.get("given", True))
+    return Term(_stored(entry["setting"]), value, _stored(doubt) if doubt else None, entry["relation"], given)
 
 
 def _stored(text: object) -> str:

@@ -6,6 +6,7 @@ from mxpreflight.facts.cards import Cards, Visible
 from mxpreflight.facts.network import Network, addresses_of
 from mxpreflight.host import Host, network, system
 from mxpreflight.invocation import Invocation
+from mxpreflight.launch.flags.settings import Flags
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.network.span import Span
@@ -47,6 +48,7 @@ class Rendezvous(NamedTuple):
     addresses: tuple[str, ...]  # none for a name that does not resolve
     interface: str | None  # by which it is reached; None where there is no route
     gateway: str | None
+    given: bool = True  # otherwise the address is the default of a flag that the launch leaves out
 
 
 class StackedLink(NamedTuple):
@@ -110,17 +112,18 @@ def host_name(host: Host, invocation: Invocation, span: Span) -> HostName:
 
 
 @fact
-def rendezvous(host: Host, peers: Peers) -> Rendezvous:
+def rendezvous(host: Host, peers: Peers, flags: Flags | None) -> Rendezvous:
     endpoint = peers.layout.rendezvous
     if not peers.layout.rendezvous_known:
         raise Unknown(say("only the shell can compute the address at which the nodes meet"))
     if endpoint is None:
         raise Skip(say("the launch names no address at which its nodes meet"))
     addresses = addresses_of(host, endpoint.host)
+    given = flags is None or not endpoint.setting.startswith("--") or flags.has(endpoint.setting[2:])
     for address in addresses:
         if route := host.ask(network.route, address):
-            return Rendezvous(endpoint, addresses, interface=route["interface"], gateway=route["gateway"])
-    return Rendezvous(endpoint, addresses, interface=None, gateway=None)
+            return Rendezvous(endpoint, addresses, interface=route["interface"], gateway=route["gateway"], given=given)
+    return Rendezvous(endpoint, addresses, interface=None, gateway=None, given=given)
 
 
 @fact
