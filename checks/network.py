@@ -22,7 +22,7 @@ from . import network_address
 from .network_address import apart_doubt, available, own_addresses, with_address
 
 GLOO = "GLOO_SOCKET_IFNAME"
-HERE = "; this container has {available:list 6}"
+HERE = "; this container has {available:list 12}"
 LOOPBACK = "{selector} selects the loopback interface, which other nodes cannot reach"
 NAME_ANOTHER = {
     "": "Name the interface that reaches the other nodes, such as {example}, or unset it",
@@ -191,7 +191,7 @@ def _of_chosen(selector: Selector, chosen: list[Interface], network: Network, sp
         for interface in chosen:
             if finding := _hard_to_reach(selector, interface, network):
                 return finding
-    return ok(say("{selector} selects {names:list}", selector=selector, names=map(with_address, chosen)))
+    return ok(say("{selector} selects {names:list 16}", selector=selector, names=map(with_address, chosen)))
 
 
 def _hard_to_reach(selector: Selector, interface: Interface, network: Network) -> Finding | None:

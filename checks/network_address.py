@@ -13,7 +13,7 @@ SET_OWN = {
 rules = Rules("network.interfaces")
 FOREIGN = rules.fail(
     "foreign-address",
-    "{setting} is not an address of this container; this container has {available:list 6}",
+    "{setting} is not an address of this container; this container has {available:list 12}",
     fix=SET_OWN,
     changes=[Change("{variable}", "{own}", free=True)],
     ground="source",

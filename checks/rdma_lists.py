@@ -15,7 +15,7 @@ rules = Rules("rdma.selected")
 REFUSED = rules.fail(
     "refused-name",
     {
-        "": "{setting} names {unmatched:list}, which the server refuses: the devices here are {here:list}",
+        "": "{setting} names {unmatched:list}, which the server refuses: the devices here are {here:list 16}",
         "no-device": "the server refuses {selector}, as " + NO_DEVICE,
     },
     fix=CHOOSE_AGAIN,
@@ -25,7 +25,7 @@ REFUSED = rules.fail(
 NO_MATCH = rules.fail(
     "no-match",
     {
-        "": "{selector} selects no device, so {user} cannot use RDMA; the devices here are {here:list}",
+        "": "{selector} selects no device, so {user} cannot use RDMA; the devices here are {here:list 16}",
         "no-device": "{selector} selects no device, so {user} cannot use RDMA; " + NO_DEVICE,
     },
     fix=CHOOSE_AGAIN,
@@ -41,7 +41,7 @@ BARRED = rules.fail(
 )
 IGNORED = rules.warn(
     "ignored-name",
-    "{setting} names {unmatched:list}, which {unmatched:choose is|are} ignored: the devices here are {here:list}",
+    "{setting} names {unmatched:list}, which {unmatched:choose is|are} ignored: the devices here are {here:list 16}",
     fix=CHOOSE_AGAIN,
     changes=NAMED_AGAIN,
 )
@@ -91,7 +91,7 @@ def _judge(rdma: Rdma, use: Selection, selector: Selector) -> Finding:
     for rule in (_barred, _no_match, _ignored, _newer_ucx, _wide_prefix):
         if finding := rule(rdma, use, selector):
             return finding
-    return ok(say("{selector} selects {names:list}", selector=selector, names=names((*use.ports, *use.down))))
+    return ok(say("{selector} selects {names:list 16}", selector=selector, names=names((*use.ports, *use.down))))
 
 
 def _refused(rdma: Rdma, use: Selection, selector: Selector, span: Span, packages: Packages | None) -> Finding | None:

@@ -142,3 +142,10 @@ def test_a_computed_flag_does_not_hide_a_missing_interface(node, launch):
 def test_a_computed_variable_costs_only_its_own_finding(node):
     launch = f"bash -c 'GLOO_SOCKET_IFNAME=$(date +%N) NCCL_SOCKET_IFNAME=eth0 {TWO_NODES}'"
     assert node.verdicts("network", launch) == ["unknown interfaces", "fail interfaces.collective-absent"]
+
+
+def test_a_node_with_an_interface_for_each_card_is_shown_them_all(node):
+    for rail in range(8):
+        node.interface(f"rail{rail}", f"198.51.100.{rail + 1}")
+    said = node.finding("network.interfaces", "env GLOO_SOCKET_IFNAME=absent vllm serve /models/m").message
+    assert all(f"rail{rail} " in said for rail in range(8))
