@@ -1,5 +1,6 @@
 """Reading names out of the installed packages' sources. Nothing is imported."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ from mxpreflight.records import NamedTuple
 
 STRING = r"""["']([\w.+-]+)["']"""
 KEY = rf"{STRING}\s*:"
+
+Pattern = list[str]  # a literal and a regular expression, which must be in the same file
 
 
 class Passage(NamedTuple):
@@ -34,6 +37,7 @@ class Shelf:
 
     def __init__(self, host: Host, env: Environment, packages: Packages, python: Interpreter) -> None:
         self.host, self.env, self.packages, self._python = host, env, packages, python
+        self._in_whole = functools.cache(self._read_whole)  # it is asked once for each variable
 
     def title(self, package: str) -> str:
         """Such as `vllm-metax 0.13.0`."""
@@ -45,12 +49,11 @@ class Shelf:
 
     def read(self, passage: Passage, label: str) -> list[str] | None:
         """None where the package or the files are absent or empty. A snapshot knows the answer by `label`."""
+        if passage.whole:
+            return self._in_whole(passage)
         root = self.packages.module(passage.package)
         if root is None or set(self.host.names(root)) <= {"__init__.py", "__pycache__"}:
             return None
-        if passage.whole:
-            text = "\n".join(self.packages.text(passage.package, file) or "" for file in passage.files)
-            return sorted(set(lists.names_in(text, passage.pattern, passage.within))) if text.strip() else None
         without = self.env.get(passage.skipped_by, "").split(",") if passage.skipped_by else []
         without = sorted(name.strip() for name in without if name.strip())
         return self.host.ask(
@@ -64,6 +67,10 @@ class Shelf:
             without=without,
         )
 
+    def _read_whole(self, passage: Passage) -> list[str] | None:
+        text = "\n".join(self.packages.text(passage.package, file) or "" for file in passage.files)
+        return sorted(set(lists.names_in(text, passage.pattern, passage.within))) if text.strip() else None
+
     def has_source(self, package: str) -> bool:
         """Whether it is installed as more than a placeholder, whose `__init__.py` is empty or alone."""
         return self.read(Passage(package, ("__init__.py", "__init__.pyc"), r"(?!)"), "source") is not None
@@ -73,6 +80,14 @@ class Shelf:
         pattern = rf"""["']({re.escape(name)})["']""" + (f"(?!{aside})" if aside else "")
         how = {"places": list(files), "pattern": pattern, "holding": name}
         return bool(root and self.host.ask(lists.listed_names, root, f"{label} quotes {name}", **how))  # verbatim
+
+    def paths(self, package: str, files: Sequence[str]) -> list[str]:
+        """Those of the files and folders inside a package that exist."""
+        return [path for inside in files if (path := self.packages.path(package, inside))]
+
+    def search(self, paths: list[str], patterns: list[Pattern]) -> list[bool]:
+        """For each pattern, whether a source at or under those paths has it. A snapshot knows the answer by both."""
+        return self.host.ask(sources.source_patterns, paths, patterns)
 
     def plugin_modules(self, engine: str) -> list[str]:
         """The top-level modules that have an entry point in one of the engine's groups."""

@@ -1,7 +1,6 @@
 """The values in the environment, held against the ways in which the serving stack reads them."""
 
 import contextlib
-import functools
 import re
 from collections.abc import Iterator
 from typing import Literal
@@ -10,7 +9,8 @@ from mxpreflight.data import Row, Tables
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.packages import Packages
-from mxpreflight.facts.variables import SERVICE_ADDRESS, VariableNames, installed_text, names_in
+from mxpreflight.facts.shelf import Passage
+from mxpreflight.facts.variables import SERVICE_ADDRESS, VariableNames, listed_in, names_in
 from mxpreflight.findings import Change
 from mxpreflight.invocation import Invocation
 from mxpreflight.messages import say
@@ -24,6 +24,11 @@ QUOTED = r"""(["'])[^"']*\1\r?|[\u201c\u2018].*[\u201d\u2019]\r?"""
 LONGEST_SHOWN = 80
 MAY_BE_UNREAD = say("this launch may never read it")
 
+# A variable that is passed straight to int(), with no guard before or after.
+_DEFAULT = r"""(?:,\s*(?:"[^"]*"|'[^']*'|[\d_]+|str\([^()]*\)))?"""
+_LOOKUP = rf'os\.(?:getenv|environ\.get)\(\s*"\1"{_DEFAULT},?\s*\)'
+INTEGER = rf'"(\w+)":\s*lambda:\s*\(?\s*(?:bool\(\s*)?int\(\s*{_LOOKUP}[\s)]*\),'
+
 Code = Literal["service-link", "not-integer", "reads-as-zero", "on-when-set", "only-false", "quoted", "line-ending"]
 
 
@@ -33,10 +38,10 @@ class StrictList(NamedTuple):
     engine: str
     title: str  # as the `reader` of its rows in variables.yaml
     prefix: str
-    file: str
+    integers: Passage
     witness: str  # of that evaluation
     tabled: tuple[tuple[int, int], tuple[int, int]]  # the releases for which those rows stand in for the file
-    patched_in: tuple[str, ...]  # the files in which a plugin puts a value of its own in a variable's place
+    patched: Passage  # the variables in whose place a plugin may put a value of its own
 
 
 STRICT_LISTS = (
@@ -44,10 +49,10 @@ STRICT_LISTS = (
         engine="vllm",
         title="vLLM",
         prefix="VLLM_",
-        file="vllm/envs.py",
+        integers=Passage("vllm", ("envs.py",), INTEGER, whole=True),
         witness="variables.vllm-reads-all-at-start",
         tabled=((0, 19), (0, 35)),
-        patched_in=("vllm_metax/platform.py",),
+        patched=Passage("vllm_metax", ("platform.py",), r'"(VLLM_\w+)"', whole=True),
     ),
 )
 
@@ -155,9 +160,10 @@ def _integer_reader(facts: Facts, name: str, value: str, row: Row) -> IntegerRea
     for strict in STRICT_LISTS:
         if not name.startswith(strict.prefix) or not _may_run(facts, strict.engine):
             continue
-        source = installed_text(facts, strict.file)
-        if name in integers_in(source) or (not source and listed and title == strict.title):
-            return IntegerReader(strict.title, _strict_doubt(facts, strict, name, from_table=not source))
+        integers = listed_in(facts, strict.integers)
+        from_table = integers is None and listed and title == strict.title
+        if from_table or name in (integers or ()):
+            return IntegerReader(strict.title, _strict_doubt(facts, strict, name, from_table=from_table))
         if title == strict.title:
             return None  # the installed file knows better than the table
     if listed and _may_run(facts, row.get("engine")):
@@ -184,7 +190,7 @@ def _strict_doubt(facts: Facts, strict: StrictList, name: str, *, from_table: bo
         return MAY_BE_UNREAD
     if from_table and not strict.tabled[0] <= _release(facts, strict.engine) <= strict.tabled[1]:
         return say("this release may read it in another way")
-    if any(f'"{name}"' in installed_text(facts, file) for file in strict.patched_in):
+    if name in (listed_in(facts, strict.patched) or ()):
         return say("the vendor's plugin may replace it")
     return None
 
@@ -207,14 +213,6 @@ def _may_run(facts: Facts, engine: str | None) -> bool:
         return engine in (None, launched)
     packages = facts.find(Packages)
     return packages is not None and engine in packages.names
-
-
-@functools.lru_cache(maxsize=4)
-def integers_in(source: str) -> frozenset[str]:
-    """The variables that a file passes straight to int(), with no guard before or after."""
-    default = r"""(?:,\s*(?:"[^"]*"|'[^']*'|[\d_]+|str\([^()]*\)))?"""
-    lookup = rf'os\.(?:getenv|environ\.get)\(\s*"\1"{default},?\s*\)'
-    return frozenset(re.findall(rf'"(\w+)":\s*lambda:\s*\(?\s*(?:bool\(\s*)?int\(\s*{lookup}[\s)]*\),', source))
 
 
 def _meant(code: Code, value: str) -> str | None:

@@ -6,7 +6,6 @@ import re
 from mxpreflight.data import Row, Tables
 from mxpreflight.errors import Skip, Unknown
 from mxpreflight.facts import Facts, fact, spelling
-from mxpreflight.facts.packages import Packages
 from mxpreflight.facts.shelf import Passage, Shelf
 from mxpreflight.invocation import Invocation
 from mxpreflight.records import NamedTuple
@@ -48,24 +47,18 @@ def names_in(row: Row) -> list[str]:
     return names
 
 
-def installed_text(facts: Facts, file: str) -> str:
-    """The text of a file in site-packages. Empty where it cannot be read."""
+def listed_in(facts: Facts, passage: Passage) -> list[str] | None:
+    """None where the files are not installed, or cannot be read."""
     with contextlib.suppress(Unknown, Skip, OSError):
-        return facts.get(Packages).text(*file.split("/", 1)) or ""
-    return ""
-
-
-def _listed(facts: Facts, passage: Passage) -> list[str]:
-    with contextlib.suppress(Unknown, Skip, OSError):
-        return facts.get(Shelf).read(passage, "variables") or []
-    return []
+        return facts.get(Shelf).read(passage, "variables")
+    return None
 
 
 def _installed(facts: Facts, family: str) -> set[str]:
     """The names that the installed packages list, which may be newer than the table or a vendor's own."""
     if family == "LMCACHE":
-        return {f"LMCACHE_{key.upper()}" for key in _listed(facts, LMCACHE_KEYS)}
-    names = (name for passage in OWN_LISTS.get(family, ()) for name in _listed(facts, passage))
+        return {f"LMCACHE_{key.upper()}" for key in listed_in(facts, LMCACHE_KEYS) or ()}
+    names = (name for passage in OWN_LISTS.get(family, ()) for name in listed_in(facts, passage) or ())
     return {name for name in names if name.startswith(f"{family}_")}
 
 

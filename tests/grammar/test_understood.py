@@ -69,7 +69,7 @@ def test_plain_flags_need_no_table():
 
 def test_plain_flags_are_not_judged_and_not_guessed():
     with pytest.raises(Unknown, match="no table"):
-        objections(Host(), plain("--cards", "4"), None, None)
+        objections(plain("--cards", "4"), None)
     for words in (["--cards", COMPUTED], ["--cards", "four"], [f"--{COMPUTED}", "4"]):
         with pytest.raises(Unknown):
             plain(*words).integer("cards", 1)

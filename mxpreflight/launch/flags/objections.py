@@ -2,13 +2,10 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import fact
-from mxpreflight.facts.interpreter import Interpreter
-from mxpreflight.facts.packages import Packages
-from mxpreflight.host import Host, sources
+from mxpreflight.facts.shelf import Pattern, Shelf
 from mxpreflight.launch.flags.parser import ParserSource
 from mxpreflight.launch.flags.reading import FlagTrouble, Problem
 from mxpreflight.launch.flags.settings import Flags
@@ -19,8 +16,6 @@ from mxpreflight.trouble import Trouble
 
 MOST_LOOKUPS = 32
 
-Pattern = list[str]  # a literal and a regular expression, which must be in the same file
-
 
 class Objections(NamedTuple):
     """What the engine would reject or lose."""
@@ -30,16 +25,16 @@ class Objections(NamedTuple):
 
 
 @fact
-def objections(host: Host, flags: Flags, packages: Packages | None, python: Interpreter | None) -> Objections:
+def objections(flags: Flags, shelf: Shelf | None) -> Objections:
     if flags.source is None:
         raise Unknown(
             say("mxpreflight has no table of the flags of {title}, so it cannot judge them", title=flags.title)
         )
     doubtful = [each.lookup for each in flags.troubles if each.lookup][:MOST_LOOKUPS]
     declared: dict[str, bool] = {}
-    if doubtful and packages and python:
+    if doubtful and shelf:
         with contextlib.suppress(Unknown, OSError):
-            declared = _look_up(host, flags.engine, flags.source, doubtful, packages, python)
+            declared = _look_up(shelf, flags.engine, flags.source, doubtful)
     troubles = tuple(
         each._replace(trouble=_settled(each, flags, lacked=each.lookup in declared))
         for each in flags.troubles
@@ -63,27 +58,18 @@ def _settled(found: FlagTrouble, flags: Flags, *, lacked: bool) -> Trouble:
     return unlisted if suggests_nothing else trouble
 
 
-def _look_up(
-    host: Host, engine: str, source: ParserSource, flags: list[str], packages: Packages, python: Interpreter
-) -> dict[str, bool]:
+def _look_up(shelf: Shelf, engine: str, source: ParserSource, flags: list[str]) -> dict[str, bool]:
     """True for a flag that the installed code declares, False for one that it certainly lacks. Others are left out."""
-
-    def installed(paths: Sequence[str]) -> list[str]:
-        return [path for inside in paths if (path := packages.path(engine, inside))]
-
-    def search(places: list[str], patterns: list[Pattern]) -> list[bool]:
-        return host.ask(sources.source_patterns, places, patterns)
-
-    own = installed(source.files)
-    landmarks = search(own, [pattern(flag) for flag in source.landmarks for pattern in (_declared, _field)])
+    own = shelf.paths(engine, source.files)
+    landmarks = shelf.search(own, [pattern(flag) for flag in source.landmarks for pattern in (_declared, _field)])
     if not all(by_name or by_field for by_name, by_field in zip(landmarks[::2], landmarks[1::2], strict=True)):
         return {}
-    plugins = [packages.module(name) for name in host.ask(sources.plugin_packages, list(python.folders), engine)]
+    plugins = [shelf.packages.module(name) for name in shelf.plugin_modules(engine)]
     readable = [place for place in plugins if place and not place.endswith((".so", ".pyc"))]
-    others = installed(source.other_parsers)
-    declared = search(own + readable, [_declared(flag) for flag in flags])
-    fields = search(own, [_field(flag) for flag in flags])
-    mentioned = search(own + readable + others, [_mentioned(flag) for flag in flags])
+    others = shelf.paths(engine, source.other_parsers)
+    declared = shelf.search(own + readable, [_declared(flag) for flag in flags])
+    fields = shelf.search(own, [_field(flag) for flag in flags])
+    mentioned = shelf.search(own + readable + others, [_mentioned(flag) for flag in flags])
     return {
         flag: is_declared
         for flag, is_declared, is_field, is_mentioned in zip(flags, declared, fields, mentioned, strict=True)
