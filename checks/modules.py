@@ -1,6 +1,8 @@
 """The modules that will be imported."""
 
-from mxpreflight.api import Change, Findings, Rules, Skip, check, ok, say, skip, unknown
+from typing import Any
+
+from mxpreflight.api import Change, Findings, Packages, Request, Rules, Skip, check, ok, say, skip, unknown
 from mxpreflight.api.provisional import Modules
 
 _MADE_FOR_CUDA = ", or use an image that has it; the public wheel is made for CUDA"
@@ -77,7 +79,7 @@ rules.fail(
 
 
 @check("modules.import", rests_on=("packages", "environment", "arguments"))
-def importable(found: Modules) -> Findings:
+def importable(found: Modules, request: Request, packages: Packages) -> Findings:
     """Each module that the launch or `--require` needs is installed, and its native libraries resolve.
 
     It fails only where the installed release is known to import the module. Nothing is imported, except that a probe
@@ -91,13 +93,20 @@ def importable(found: Modules) -> Findings:
         if module.unread:
             yield unknown(module.unread, subject=name)
         elif trouble is None:
-            seen = (
-                say("{release} has {module}", release=module.release, module=name)
-                if "." in name
-                else str(module.release)
-            )
-            yield ok(say("{seen} ({note})", seen=seen, note=module.note) if module.note else seen, subject=name)
+            yield ok(_present(module, packages.python, is_asked=bool(request.modules and module.user)), subject=name)
         elif trouble.code == ABSENT.name and not module.user:
             yield skip(ABSENT.finding(trouble.but(doubt=None)).message, subject=name)
         else:
             yield rules.finding(trouble)
+
+
+def _present(module: Any, python: str, *, is_asked: bool) -> str:
+    """What was asked for is read alone, so it says who needs the module and where it is."""
+    seen = module.release
+    if "." in module.name:
+        seen = say("{release} has {module}", release=module.release, module=module.name)
+    elif is_asked:
+        seen = say("{release} is installed for {python}", release=module.release, python=python)
+    if is_asked:
+        seen = say("for {user}, {seen}", user=module.user, seen=seen)
+    return say("{seen} ({note})", seen=seen, note=module.note) if module.note else str(seen)

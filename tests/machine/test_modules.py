@@ -36,6 +36,15 @@ def test_p2p_is_found_where_the_release_keeps_it_and_needs_nixl(metax, home):
     assert "1.0.0" in verdicts(metax, "--require lmcache-p2p")["nixl"].message
 
 
+def test_a_pass_of_what_was_required_is_the_whole_answer(metax):
+    lmcache(metax)
+    metax.package("nixl", "1.0.0", NIXL)
+    asked = verdicts(metax, "--require lmcache-p2p")
+    assert asked[P2P].message.startswith(f"for --require lmcache-p2p, lmcache 0.4.4 has {P2P} (P2P lives here")
+    assert asked["nixl"].message.startswith("for --require lmcache-p2p, nixl 1.0.0 is installed for /")
+    assert asked["lmcache"].message == "lmcache 0.4.4"
+
+
 def test_the_module_that_never_existed(metax):
     lmcache(metax)
     assert P2P in verdicts(metax, "--require module:lmcache.experimental.p2p")["lmcache.experimental.p2p"].fix
