@@ -50,15 +50,15 @@ def _lmcache_by_flag(context: Context, gib: float, extra: Config) -> Config:
 
 
 def settable(context: Context, need: Need, given: Config) -> Need:
-    """With the name that sizes it, for a pool that the flag or a key of the outermost connector sizes."""
-    if not isinstance(need, Pool) or not need.setting.endswith(f" in {EXTRA}"):
+    """A pool that a key of the connector sizes, with the name by which a Change can reach that key."""
+    if not isinstance(need, Pool) or not (need.set_by or "").startswith(f"{EXTRA}."):
         return need
     if need.name == "lmcache" and context.flags.has(FLAG):
         ranks = context.layout.tp * context.layout.pp
         return need._replace(setting=f"--{FLAG}", set_by=f"--{FLAG}", unit=need.unit / ranks)
     if given.get("kv_connector") == "MultiConnector":
-        return need
-    return need._replace(set_by=f"--kv-transfer-config.{EXTRA}.{need.setting.removesuffix(f' in {EXTRA}')}")
+        return need._replace(set_by=None)
+    return need._replace(set_by=f"--kv-transfer-config.{need.set_by}")
 
 
 def _in_extra(key: str) -> str:
@@ -85,7 +85,7 @@ def _engine_wide(context: Context, amount: float) -> Pool:
         each=int(amount / ranks),
         processes=context.workers,
         setting=setting,
-        set_by=setting if context.flags.has(FLAG) else None,
+        set_by=setting if context.flags.has(FLAG) else f"{EXTRA}.{BYTES}",
         unit=unit / ranks,
     )
 
@@ -122,7 +122,7 @@ def simple(context: Context, extra: Config) -> Iterator[Need]:
     pool = _engine_wide(context, _amount(extra, BYTES, 8 * GIB))
     if BYTES_PER_RANK in extra:
         each = int(_amount(extra, BYTES_PER_RANK, 0))
-        pool = pool._replace(each=each, setting=_in_extra(BYTES_PER_RANK), set_by=None, unit=1)
+        pool = pool._replace(each=each, setting=_in_extra(BYTES_PER_RANK), set_by=f"{EXTRA}.{BYTES_PER_RANK}", unit=1)
     if extra.get(BLOCKS) and context.witnessed("connectors.simple-counts-blocks") is not False:
         pool = pool._replace(least=0)  # the bytes are then only an upper limit
     if extra.get("cpu_hugepage_block_size") and context.witnessed("connectors.simple-on-huge-pages") is not False:
@@ -142,6 +142,7 @@ def p2p_nccl(context: Context, extra: Config) -> Iterator[Need]:
         each=1 << (asked - 1).bit_length() if asked > 0 else 0,  # it rounds up to a power of two
         processes=context.workers,
         setting=_in_extra("mem_pool_size_gb"),
+        set_by=f"{EXTRA}.mem_pool_size_gb",
         unit=GIB,
         doubt=context.doubt("connectors.p2p-nccl-pool"),
     )

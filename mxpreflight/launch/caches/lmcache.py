@@ -75,9 +75,12 @@ def _meant(context: Context, key: str) -> str | None:
 
 def _pool(context: Context, settings: LmcacheSettings) -> Iterator[Need]:
     gib, origin = DEFAULT_GIB, settings.origin(SIZE)
+    set_by = VARIABLE if settings.heeds_variables and SIZE not in settings.from_connector else None
     for layer in settings.layers(SIZE):
         if (number := gibibytes(layer.value)) is not None:
             gib, origin = number, layer.origin
+            if layer.source == "connector":
+                set_by = f"kv_connector_extra_config.lmcache.{SIZE}"
             break
         yield _size_trouble(context, settings, layer)
     # Under P/D the pool exists only for a local cache.
@@ -90,7 +93,7 @@ def _pool(context: Context, settings: LmcacheSettings) -> Iterator[Need]:
         each=int(gib * GIB),
         processes=context.workers,
         setting=origin,
-        set_by=VARIABLE if settings.heeds_variables and SIZE not in settings.from_connector else None,
+        set_by=set_by,
         unit=GIB,
         doubt=context.file_doubt() if settings.file else None,
     )
