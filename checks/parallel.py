@@ -44,7 +44,7 @@ rules.fail(
 rules.fail(
     "dp-does-not-divide",
     "under DP attention the DP size {dp} must divide --tp-size {tp}",
-    fix=RESIZED | {"": "Make --tp-size the number of cards in all, and a multiple of it"},
+    fix=RESIZED | {"": "Make --tp-size the number of cards in all, and a multiple of {dp}"},
     ground="source",
 )
 rules.warn(

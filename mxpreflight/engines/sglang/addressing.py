@@ -1,11 +1,11 @@
 """How SGLang finds this node's own address, and how its nodes reach one another."""
 
+from mxpreflight.engines.sglang.layout import rendezvous_doubt
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.messages import say
 
-OVERRIDE = "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE"
 MOONCAKE_ENGINE = "SGLANG_MOONCAKE_TRANSFER_ENGINE"
 CHECKS_DEVICES = "rdma.sglang-refuses-absent-devices"
 
@@ -17,9 +17,7 @@ def addressing(context: Context) -> Addressing:
     return Addressing(
         fallback_variables=("HOST_IP",),
         uses_gloo=True,
-        rendezvous_doubt=say("{variable} may name another rendezvous", variable=OVERRIDE)
-        if OVERRIDE in context.env
-        else None,
+        rendezvous_doubt=rendezvous_doubt(context),
         checked_devices=checked,
         mooncake_doubt=_mooncake_doubt(context),
     )

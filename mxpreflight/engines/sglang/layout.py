@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 
-from mxpreflight.facts.cards import Vendor
 from mxpreflight.findings import Change
 from mxpreflight.launch.context import Context, endpoint
 from mxpreflight.launch.flags.settings import Flags
@@ -104,7 +103,7 @@ def _data_parallel(context: Context, dp: int, attention_dp: int) -> _DataParalle
         return replicated
     # It turns DP attention on for DeepSeek's kinds of attention: under prefill CP, and at first for every sparse one.
     by_flag = _prefill_cp(flags) and not context.witnessed("layout.sglang-dp-attention-is-a-size")
-    by_model = context.witnessed("layout.sglang-sparse-turns-on-dp-attention") and not _on_ascend(context)
+    by_model = context.witnessed("layout.sglang-sparse-turns-on-dp-attention") and context.vendor != "ascend"
     if not (by_flag or by_model):
         return replicated
     model = context.facts.find(Model)
@@ -113,11 +112,6 @@ def _data_parallel(context: Context, dp: int, attention_dp: int) -> _DataParalle
     if model.whole("index_topk") or (by_flag and model.mla):
         return _DataParallel(replicas=1, groups=dp * attention_dp, implied=True)
     return replicated
-
-
-def _on_ascend(context: Context) -> bool:
-    vendor = context.facts.find(Vendor)
-    return vendor is not None and vendor.name == "ascend"
 
 
 def _prefill_cp(flags: Flags) -> bool:
@@ -187,6 +181,12 @@ def _why_ep_may_change(context: Context) -> str | None:
     model = context.facts.find(Model)
     if model and any(name.startswith(SETS_EP_MODELS) for name in model.architectures):
         return say("SGLang may set that size for this model")
+    return None
+
+
+def rendezvous_doubt(context: Context) -> str | None:
+    if OTHER_RENDEZVOUS in context.env:
+        return say("{variable} may name another rendezvous", variable=OTHER_RENDEZVOUS)
     return None
 
 

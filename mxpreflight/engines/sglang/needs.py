@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from mxpreflight.engines.sglang import hicache, lmcache_client, ports
+from mxpreflight.engines.sglang.layout import SETS_EP_VARIABLE
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches import mooncake
 from mxpreflight.launch.caches.offload import weight_offload
@@ -29,7 +30,6 @@ A2A_IMPORTS = {
 }
 ELASTIC_IMPORTS = {"mooncake.ep": "sglang.imports-mooncake-ep", "mooncake.pg": "sglang.imports-mooncake-pg"}
 ZBAL_SIZE = "SGLANG_ZBAL_LOCAL_MEM_SIZE"
-MEGA_MOE = "SGLANG_OPT_USE_DEEPGEMM_MEGA_MOE"
 
 
 def needs(context: Context) -> Iterator[Need]:
@@ -165,7 +165,7 @@ def _no_all_to_all(context: Context) -> str | None:
     """Why the backend that is named may never be built."""
     if context.flags.has("dwdp-size"):
         return say("--dwdp-size turns the backend off")
-    if MEGA_MOE in context.env or if_known(lambda: context.flags.text("moe-runner-backend")) == "megamoe":
+    if SETS_EP_VARIABLE in context.env or if_known(lambda: context.flags.text("moe-runner-backend")) == "megamoe":
         return say("MegaMoE may take the backend's place")
     model = context.facts.find(Model)
     if model is None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from mxpreflight.engines.sglang.front_ends import in_dynamo
+from mxpreflight.engines.sglang.layout import OTHER_RENDEZVOUS, rendezvous_doubt
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Bind, Need, in_doubt
 from mxpreflight.messages import say
 
-OTHER_RENDEZVOUS = "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE"
 JOINING_FLAGS = ("ep-join-mode", "elastic-ep-rejoin")
 ZMQ_OFFSET, HANDSHAKE_OFFSET = 233, 13
 # The ports of DP attention after the first, by their offset from it, with the witness of each.
@@ -77,8 +77,8 @@ def _elsewhere(context: Context) -> str | None:
     """Why the workers may meet in another place than their flags say."""
     if flag := next(filter(context.flags.has, JOINING_FLAGS), None):
         return say("under --{flag} it joins a server that is running", flag=flag)
-    if OTHER_RENDEZVOUS in context.env:
-        return say("{variable} names another meeting place", variable=OTHER_RENDEZVOUS)
+    if doubt := rendezvous_doubt(context):
+        return doubt
     return say("Ray may put the first worker on another node") if context.layout.ray else None
 
 

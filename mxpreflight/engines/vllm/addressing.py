@@ -1,6 +1,5 @@
 """How vLLM finds this node's own address, and how its nodes reach one another."""
 
-from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import Layout, if_known
 from mxpreflight.launch.network.addressing import Addressing
@@ -30,8 +29,7 @@ def _runs_in_one_process(context: Context, layout: Layout) -> bool:
         return False
     backend = _backend(context)
     if backend == "" and context.flags.has("async-scheduling"):
-        packages = context.facts.find(Packages)
-        return packages is not None and packages.witnessed("network.vllm-async-scheduling-takes-mp") is False
+        return context.witnessed("network.vllm-async-scheduling-takes-mp") is False
     return backend in ("", "uni")
 
 

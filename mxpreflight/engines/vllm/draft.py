@@ -32,20 +32,23 @@ def draft(context: Context) -> DraftUse:
     troubles = tuple(judged(_of_the_ranks(context, settings), () if named else _without_a_model(context, settings)))
     if not isinstance(named, str) or not named:
         return DraftUse(troubles=troubles[:1])
-    doubt = say("{variable} may redirect it", variable=REDIRECTS) if REDIRECTS in context.env else None
     revision = settings.get("revision")
     return DraftUse(
         source=Source(
             "--spec-model" if context.flags.has("spec-model") else FLAG,
             named,
             revision if isinstance(revision, str) else None,
-            doubt,
+            redirect_doubt(context),
         ),
         troubles=troubles[:1],
         loads_like_the_model=not any("load" in key for key in settings),
         stands_alone=method == "draft_model" and "quantization" not in settings,
         objections=lambda own, target: _objections(context, settings, own, target),
     )
+
+
+def redirect_doubt(context: Context) -> str | None:
+    return say("{variable} may redirect it", variable=REDIRECTS) if REDIRECTS in context.env else None
 
 
 def _is_a_path(named: object) -> bool:

@@ -1,7 +1,6 @@
 """How vLLM takes a card's memory."""
 
 from mxpreflight.engines.vllm.kv_cache import cache_rule
-from mxpreflight.facts.cards import Vendor
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.memory_rule import MemoryRule, WhenBusy, offloaded
@@ -43,9 +42,7 @@ def _default_share(context: Context, when_busy: WhenBusy) -> tuple[float, bool]:
 
 def _when_busy(context: Context) -> tuple[WhenBusy, str | None]:
     """What the worker does on a busy card, and why it may not refuse one."""
-    vendor = context.facts.find(Vendor)
-    platform = vendor.name if vendor else None
-    if platform == "ascend":  # a worker of its own, with no extensible cache
+    if context.vendor == "ascend":  # a worker of its own, with no extensible cache
         subtracts = context.witnessed("layout.ascend-share-must-be-free") is False
         return ("subtracts" if subtracts else "refuses"), None
     if "VLLM_USE_V1" in context.env and context.witnessed("layout.vllm-has-v0"):
@@ -53,7 +50,7 @@ def _when_busy(context: Context) -> tuple[WhenBusy, str | None]:
         return "refuses", None if on_v1 else say("VLLM_USE_V1 may choose the older engine, which does not ask for that")
     if not _may_be_extensible(context):
         return "refuses", None
-    by_default = platform == "nvidia" and not context.flags.has("kv-transfer-config")
+    by_default = context.vendor == "nvidia" and not context.flags.has("kv-transfer-config")
     if by_default or context.flags.has(EXTENSIBLE):
         return "caps", None
     return "refuses", say("the extensible KV cache may be on, which makes the share only a cap")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from mxpreflight.engines.vllm import adapters, draft, quantization
-from mxpreflight.engines.vllm.draft import REDIRECTS
 from mxpreflight.errors import Skip
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.model.use import PartUses, Source, TokenizerUse
@@ -22,8 +21,8 @@ def _tokenizer(context: Context) -> TokenizerUse:
     else:
         source = None
     doubt = say("a headless node may load no tokenizer") if flags.switch("headless") else None
-    if named and REDIRECTS in context.env:
-        doubt = say("{variable} may redirect it", variable=REDIRECTS)
+    if named:
+        doubt = draft.redirect_doubt(context) or doubt
     limit = flags.mapping("limit-mm-per-prompt").get("image")
     pictures = limit.get("count") if isinstance(limit, dict) else limit
     return TokenizerUse(

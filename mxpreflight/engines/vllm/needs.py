@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mxpreflight.engines.vllm import connectors, dynamo, ports
-from mxpreflight.engines.vllm.draft import WITHOUT_A_DRAFT
+from mxpreflight.engines.vllm.draft import WITHOUT_A_DRAFT, redirect_doubt
 from mxpreflight.facts.packages import Packages
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches.offload import weight_offload
@@ -88,9 +88,7 @@ def _draft_model(context: Context) -> Iterator[Need]:
 
 def _absent_model(context: Context, setting: str, named: object) -> Iterator[Trouble]:
     for trouble in context.absent(setting, named):
-        if "VLLM_MODEL_REDIRECT_PATH" in context.env:
-            trouble = trouble.but(doubt=say("VLLM_MODEL_REDIRECT_PATH may redirect it"))
-        yield trouble
+        yield trouble.but(doubt=redirect_doubt(context))
 
 
 def _weight_offload(context: Context) -> Iterator[Need]:
