@@ -39,9 +39,9 @@ class Page(NamedTuple):
         """The text after `first`. Further lines start with `later`, or else below its start."""
         return wrapped(self.shown(text), self.width, first, " " * columns(first) if later is None else later)
 
-    def beside(self, head: str) -> "Page":
-        """What is left to the right of it."""
-        return self._replace(width=self.width - columns(head))
+    def beside(self, column: str) -> "Page":
+        """The room that it leaves."""
+        return self._replace(width=self.width - columns(column))
 
 
 def headed(head: str, lines: list[str]) -> list[str]:

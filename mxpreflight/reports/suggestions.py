@@ -54,7 +54,9 @@ def notes(suggestion: Suggestion) -> Iterator[str]:
 
 def for_table(suggestion: Suggestion, page: Page) -> Iterator[list[str]]:
     lines = [page.styled(line, BOLD) for line in page.lines(heading(suggestion))]
-    lines += [line for each in edit_lines(suggestion) for line in page.lines(each, "  ", "    ")]
+    for edit, text in zip(suggestion.edits, edit_lines(suggestion), strict=True):
+        # A setting's value may hold spaces, and is there to be copied.
+        lines += page.lines(text, "  ", "    ") if edit.how else [f"  {page.shown(text)}"]
     yield lines + [line for each in notes(suggestion) for line in page.lines(each)]
     yield [_marked(line, suggestion, page) for line in command_lines(suggestion.words)]
 

@@ -133,7 +133,8 @@ def _areas(findings: Sequence[Finding], page: Page) -> Iterator[str]:
         head = _label("pass", page) + page.cell(area, NAME_WIDTH, BOLD)
         for count in range(min(len(messages), MOST_ON_A_LINE), 0, -1):
             more = f" (+{len(messages) - count})" if count < len(messages) else ""
-            line = page.shown(wording.in_a_row(messages[:count])) + more
-            if columns(head + line) <= page.width:
+            text = wording.in_a_row(messages[:count])
+            if columns(head + page.shown(text) + more) <= page.width:
                 break
-        yield from page.lines(line, head)
+        *lines, last = page.beside(more).lines(text, head)
+        yield from (*lines, last + more)
