@@ -14,7 +14,7 @@ from mxpreflight.data.texts import row_text
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.inspection.rules import CATALOGUE as OF_INSPECT
-from mxpreflight.messages import ENGLISH, outline, say, translated
+from mxpreflight.messages import ENGLISH, listed, outline, say, translated
 from mxpreflight.plan.rules import CATALOGUE as OF_PLAN
 from mxpreflight.records import NamedTuple
 from mxpreflight.reports.page import Page, as_text
@@ -102,10 +102,16 @@ def _seen(rule: str) -> list[str]:
             texts=map(repr, each.texts),
             files=each.files,
             software=each.package or each.source,
-            releases=each.releases,
+            releases=_releases(each.releases),
         )
         for each in witnesses.of_rule(rule)
     ]
+
+
+def _releases(stored: str) -> str:
+    spans = [span.partition(" to ") for span in stored.split(", ")]
+    shown = [say("{first} to {last}", first=first, last=last) if last else first for first, _, last in spans]
+    return listed(shown, len(shown))
 
 
 def _document(article: Article, language: str) -> dict[str, Any]:

@@ -172,6 +172,12 @@ def test_list_explains_one():
     assert "Source:" in cli("list", json.loads(cli("list", "known", "--format", "json").stdout)[-1]["id"]).stdout
 
 
+def test_list_says_what_a_rows_placeholders_stand_for():
+    messages = [article.summary for article in catalogue.rows(loaded_plugins(), "known")]
+    assert any("<sglang's version>" in message for message in messages)
+    assert not any("{package." in message for message in messages)
+
+
 def test_a_replaced_file_keeps_its_mode(tmp_path):
     (tmp_path / "r.json").touch(0o600)
     done = cli("--only", "limits", "--output", tmp_path / "r.json", "--output", "-", cwd=tmp_path)
