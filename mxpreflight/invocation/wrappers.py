@@ -81,7 +81,7 @@ def peel(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Sequence[
     """The command inside all of its wrappers, and what they start it with."""
     for _ in range(MAX_WRAPPERS + 1):
         name, words = base_name(argv[0]), list(argv[1:])
-        if guarded := _behind_our_hook(argv):
+        if guarded := behind_our_hook(argv):
             argv = guarded
             continue
         if name == "uv" and "run" in words[1:5] and words[0].startswith("-"):  # its options may also come first
@@ -122,7 +122,7 @@ def behind_sudo(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Se
     return inner, process._replace(env=env, sourced=trail.wary, activated=True)
 
 
-def _behind_our_hook(argv: Sequence[str]) -> Sequence[str]:
+def behind_our_hook(argv: Sequence[str]) -> Sequence[str]:
     """The launch in `mxpreflight exec -- LAUNCH`."""
     words = python_target(argv[1:])[1] if is_python(argv[0]) else argv
     is_hook = len(words) > 2 and base_name(words[0]) == "mxpreflight" and words[1] == "exec" and "--" in words

@@ -129,21 +129,19 @@ class _Launch:
             return []
         from mxpreflight.rules import changes
 
-        def value(found: re.Match[str]) -> str:
-            if not subjects.find(found[1]):
-                return found[0]
-            members = conditions.members(self._lookup(found[1], "text"))
-            if is_secret(found[1]) or len(members) != 1:
-                raise Unknown(found[1])
-            return conditions.spelled(next(iter(members)))
-
         try:
-            found = changes.of(
-                row["change"], lambda text: re.sub(PLACEHOLDER, value, text), self._facts.get(Invocation).env
-            )
+            env = self._facts.get(Invocation).env
+            found = changes.of(row["change"], lambda text: _substituted(text, self._single), env)
         except (Unknown, Skip):
             return []
         return [change._replace(free=row.get("free", False)) for change in found]
+
+    def _single(self, subject: str) -> str:
+        """Raises Unknown for a secret, and for several values or none."""
+        members = conditions.members(self._lookup(subject, "text"))
+        if is_secret(subject) or len(members) != 1:
+            raise Unknown(subject)
+        return conditions.spelled(members[0])
 
     def _shown(self, subject: str) -> str:
         if is_secret(subject):

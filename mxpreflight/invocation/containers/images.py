@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mxpreflight.data import shipped
 from mxpreflight.errors import Unknown
 from mxpreflight.host.container import Container
-from mxpreflight.invocation import engines, servers
+from mxpreflight.invocation import engines, servers, wrappers
 from mxpreflight.invocation.process import base_name, shown
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
@@ -86,7 +86,4 @@ def _entrypoint(container: Container) -> tuple[str, ...]:
 
 
 def without_hook(argv: Sequence[str]) -> tuple[str, ...]:
-    is_ours = base_name(argv[0]) == "mxpreflight" or list(argv[1:3]) == ["-m", "mxpreflight"]
-    if is_ours and "exec" in argv[:4] and "--" in argv[:-1]:
-        return tuple(argv[argv.index("--") + 1 :])
-    return tuple(argv)
+    return tuple(wrappers.behind_our_hook(argv) or argv)

@@ -20,6 +20,7 @@ KEYS = (  # verbatim
     "terminationMessagePolicy tty volumeDevices volumeMounts workingDir"
 )
 WHOLE_CARDS = r"[\w.-]+/(gpu|npu)|huawei\.com/([Aa]scend-?(910|310|1980|950)[A-Za-z0-9]*)"
+REFERENCE = r"\$\$|\$\(([^()]{1,256})\)"
 SHARES = r"(?i)[\w.-]+/.*([gntxh]pu|mig-|ascend|vcore|vmemory|gaudi|neuron|mlu|dcu).*"
 # Kubernetes reads YAML 1.1, where these are numbers or truths unless they are quoted.
 NUMBER = r"[-+]?(\d[\d_]*(\.\d*)?|\.\d+)([eE][-+]?\d+)?|0x[\da-fA-F]+"
@@ -104,10 +105,10 @@ def _expanded(text: str, env: Mapping[str, str]) -> str:
             return "$"
         return env.get(reference[1], COMPUTED if re.fullmatch(r"[A-Z][A-Z0-9_]*", reference[1]) else reference[0])
 
-    pieces = re.finditer(r"\$\$|\$\(([^()]{1,256})\)", text)
+    pieces = re.finditer(REFERENCE, text)
     if sum(len(value(each)) for each in pieces) > MAX_EXPANDED:
         return COMPUTED
-    return re.sub(r"\$\$|\$\(([^()]{1,256})\)", value, text)
+    return re.sub(REFERENCE, value, text)
 
 
 def _variables(pod: PodTemplate, settings: Value) -> tuple[dict[str, str], str | None]:
