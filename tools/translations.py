@@ -58,7 +58,8 @@ def declared() -> Iterator[tuple[str, str]]:
         yield from ((id, text) for text in (*rule.messages.values(), *rule.fixes.values()))
     for table, fields in TEXTS_OF_ROWS.items():
         for row in shipped(table):
-            yield from ((f"{table}:{row['id']}", row[field].strip()) for field in fields if field in row)
+            for case in (row, *row.get("evidence", ())):
+                yield from ((f"{table}:{row['id']}", case[field].strip()) for field in fields if field in case)
 
 
 def texts() -> dict[str, str]:

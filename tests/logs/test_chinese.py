@@ -70,6 +70,11 @@ def test_the_words_around_a_signature_are_chinese_too(explained, texts):
     assert_chinese(explained(*texts).values())
 
 
+def test_a_cause_that_the_evidence_narrows_is_chinese(explained):
+    (finding,) = explained("UCX  ERROR failed to register address 0x7f32 (cuda) length 1048576").values()
+    assert translated(finding.message, "zh").startswith("UCX 未能向网卡注册显存")
+
+
 def test_the_cause_of_a_dry_runs_error_is_chinese():
     known = logs.cause(["ModuleNotFoundError: No module named 'einops'"], Tables({}))
     assert translated(known.message, "zh") == "缺少 Python 模块（einops）"

@@ -110,7 +110,7 @@ def _of_the_weights(host: Host, folder: str, name: str, model: Model | None) -> 
     path = f"{folder}/{name}"
     if (damaged := side_files.damage(host, folder, name)) or not name.endswith(".safetensors"):
         return damaged
-    totals = host.ask(safetensors.shard_totals, path, optional="^$")
+    totals = host.ask(safetensors.shard_totals, path, optional=())
     # No engine can load such a file. It gets no verdict because test images hold placeholders of a byte or two.
     if totals["size"] < 8:
         raise Unknown(

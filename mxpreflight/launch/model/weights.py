@@ -208,7 +208,7 @@ def _troubles(context: Context, folder: ModelFolder, use: ModelUse, shards: Sequ
     """One for each kind of damage. Raises Skip where shards are yet to be downloaded."""
     place = folder.place
     if place.online and any(shard.kind in (Damage.MISSING, Damage.BROKEN_LINK) for shard in shards):
-        raise place.will_download("weights")
+        raise place.will_download(say("weights"))
     for kind, (code, case) in CODES.items():
         damaged = [shard for shard in shards if shard.kind is kind]
         if not damaged:
