@@ -1,3 +1,4 @@
+import os
 import threading
 
 import pytest
@@ -5,6 +6,11 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from support import Machine
+
+# The tests expect English, whatever the developer reads.
+for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+    if "zh" in os.environ.get(name, ""):
+        os.environ[name] = "C.UTF-8"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

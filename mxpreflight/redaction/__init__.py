@@ -192,9 +192,11 @@ def _masked_alike(translation: str, masks: Mapping[str, str]) -> str | None:
     """Secrets are found in the English, for which the patterns are made. None where one is not found again."""
     translation = revealed(translation)
     for secret, mask in masks.items():
-        if secret not in translation:
+        # The English may have run into the sentence's own punctuation.
+        found = secret if secret in translation else secret.rstrip(":;,.")
+        if not found or found not in translation:
             return None
-        translation = translation.replace(secret, mask)
+        translation = translation.replace(found, mask)
     return revealed(translation)
 
 

@@ -1,14 +1,17 @@
 """The Chinese catalogue against the source."""
 
 import ast
+import json
 import re
 import string
+import subprocess
+import sys
 
 import pytest
+import translations
 
-from support import REPO, prose, tool
+from support import REPO, prose
 
-translations = tool("translations")
 RUN_IT = "run tools/translations.py"
 
 
@@ -20,7 +23,8 @@ def entries():
 @pytest.fixture(scope="module")
 def texts():
     """From a process of their own, since other tests register checks and rules in this one."""
-    return prose.in_fresh_process("list(translations.texts())")
+    script = "import json, translations; print(json.dumps(list(translations.texts())))"
+    return json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=REPO / "tools"))
 
 
 def test_no_translation_is_missing_or_stale(entries, texts):

@@ -1,7 +1,5 @@
 """Small sources in the shapes in which the engines, transformers and the vendors' plugins write their lists."""
 
-import sys
-
 from support.machine import SITE
 
 MODEL_CODE = {
@@ -105,10 +103,7 @@ def plugin(machine, files, group="vllm.general_plugins"):
 
 def released(machine, package, release):
     """Install the Python files of a real release, and return their folder. Downloads the wheel once."""
-    from support import REPO
-
-    sys.path.append(str(REPO / "tools"))
-    import wheels
+    import wheels  # not at the top: `python -m support` runs without tools/ on its path
 
     stem = package.replace("-", "_")
     machine.package(package, release, {f"{stem}-released": ""})

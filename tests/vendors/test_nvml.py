@@ -8,13 +8,14 @@ import subprocess
 import sys
 
 import pytest
+import wheels
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts.vendors import nvidia
 from mxpreflight.host import Host
 from mxpreflight.invocation import Environment
 from mxpreflight.text import MIB
-from support import REPO, loaded_plugins
+from support import loaded_plugins
 
 pynvml = pytest.importorskip("pynvml")
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="the NVML double needs gcc")
@@ -192,12 +193,7 @@ def test_the_fabric_is_read_through_a_binding_with_the_wrong_struct(library, tmp
         ("vllm", "0.35.0", "vllm/third_party"),
     ],
 )
-def test_the_fabric_is_read_through_the_released_bindings(
-    library, tmp_path, monkeypatch, python, package, release, folder
-):
-    monkeypatch.setattr(sys, "path", [str(REPO / "tools"), *sys.path])
-    import wheels
-
+def test_the_fabric_is_read_through_the_released_bindings(library, tmp_path, python, package, release, folder):
     shutil.copy(wheels.unpacked(package, release) / folder / "pynvml.py", tmp_path)
     assert unregistered(library, python, tmp_path) == []
     assert unregistered(library, python, tmp_path, fabric=2) == [1]
