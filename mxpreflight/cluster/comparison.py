@@ -7,16 +7,16 @@ from mxpreflight.cluster import launches, pairs, tls
 from mxpreflight.cluster.catalogue import CATALOGUE
 from mxpreflight.cluster.command import SERVER, SIZES
 from mxpreflight.cluster.drift import drift
-from mxpreflight.cluster.merging import merged
-from mxpreflight.cluster.names import fold, of_nodes
-from mxpreflight.cluster.node import ABSENT, EXTENTS, Node
+from mxpreflight.cluster.merging import least_coverage, merged
+from mxpreflight.cluster.names import fold
+from mxpreflight.cluster.node import ABSENT, Node
 from mxpreflight.cluster.traits import Traits
 from mxpreflight.deadline import Deadline
 from mxpreflight.errors import UsageError
 from mxpreflight.findings import Finding, Findings, ok, unknown
 from mxpreflight.messages import say
 from mxpreflight.redaction import Redactor
-from mxpreflight.reports.report import Coverage, Report
+from mxpreflight.reports.report import Report
 from mxpreflight.run import plugins
 from mxpreflight.run.examination import finished
 from mxpreflight.run.selection import Filter, area, suggestion
@@ -46,7 +46,7 @@ def compare(nodes: Sequence[Node], selection: Filter, redactor: Redactor, more: 
     }
     ignored = len(wanted) - len(kept) + max(node.ignored for node in nodes)
     host, final = fold(node.name for node in nodes), finished(kept, redactor, in_pod=False)
-    return Report("compare", host, final, facts, ignored, coverage=_coverage(present))
+    return Report("compare", host, final, facts, ignored, coverage=least_coverage(present, redactor))
 
 
 def _by_settings(nodes: Sequence[Node]) -> Sequence[Node]:
@@ -67,16 +67,6 @@ def _by_settings(nodes: Sequence[Node]) -> Sequence[Node]:
         node._replace(traits={**node.traits, "launch": launch(node)}) if "settings" in node.traits else node
         for node in nodes
     ]
-
-
-def _coverage(nodes: Sequence[Node]) -> Coverage | None:
-    """That of the nodes on which the least was examined."""
-    stated = [(node.name, node.coverage) for node in nodes if node.coverage]
-    if not stated or len(stated) < len(nodes):
-        return None
-    least = min((coverage for _, coverage in stated), key=lambda coverage: EXTENTS.index(coverage.extent))
-    names = [name for name, coverage in stated if coverage == least]
-    return least if len(names) == len(nodes) else least._replace(reason=of_nodes(names, least.reason))
 
 
 def _attendance(nodes: Sequence[Node], present: Sequence[Node]) -> Findings:

@@ -1,15 +1,16 @@
-"""The nodes' own problems, each once, whatever language each node wrote in."""
+"""The nodes' own problems and coverage, each once, whatever language each node wrote in."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mxpreflight.cluster.names import fold, of_nodes
-from mxpreflight.cluster.node import Node
+from mxpreflight.cluster.node import EXTENTS, Node
 from mxpreflight.findings import Finding, Findings
-from mxpreflight.messages import Message, say, translated
+from mxpreflight.messages import ENGLISH, Message, say, translated
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
+from mxpreflight.reports.report import Coverage
 
 MOST_VARIANTS = 5
 
@@ -79,3 +80,22 @@ def _as_one(variants: Sequence[tuple[list[str], Finding]]) -> Finding:
         message=of_nodes((name for names, _ in variants for name in names), message),
         details=tuple(of_nodes(names, each.message) for names, each in others[:MOST_VARIANTS]),
     )
+
+
+def least_coverage(nodes: Sequence[Node], redactor: Redactor) -> Coverage | None:
+    """That of the nodes on which the least was examined."""
+    stated = [(node, node.coverage) for node in nodes if node.coverage]
+    if not stated or len(stated) < len(nodes):
+        return None
+    extent = min((coverage.extent for _, coverage in stated), key=EXTENTS.index)
+    least = [(node, coverage.reason) for node, coverage in stated if coverage.extent == extent]
+
+    def reason(language: str) -> str:
+        """A report gives its reason in one language, so those in another are told apart by their extent alone."""
+        readable = ((each, text) for each in (language, ENGLISH) for node, text in least if node.language == each)
+        written_in, text = next(readable, (ENGLISH, say("see the nodes' own reports")))
+        names = [node.name for node, own in least if own == text or node.language != written_in]
+        text = say(text)  # an English one may be a phrase of the catalogue
+        return redactor.message(translated(text if len(names) == len(nodes) else of_nodes(names, text), language))
+
+    return Coverage(extent, Message(reason(ENGLISH), reason))

@@ -63,6 +63,7 @@ class Node(NamedTuple):
     coverage: Coverage | None
     sides: tuple[Side, ...] = ()
     tls: frozenset[bool] = frozenset()  # the settings among its chips' own ports
+    language: str = ENGLISH  # in which it wrote
 
     @property
     def reported(self) -> bool:
@@ -140,13 +141,14 @@ def _node(document: Document, name: str | None) -> Node:
         _coverage(document),
         tuple(sides_of(facts)),
         frozenset([_typed(bool, chip["enabled"]) for chip in accelerator.get("tls", ())]),
+        language,
     )
 
 
 def _coverage(document: Document) -> Coverage | None:
     if document.get("coverage") not in EXTENTS:
         return None
-    return Coverage(document["coverage"], say(str(document.get("coverage_reason", ""))))
+    return Coverage(document["coverage"], str(document.get("coverage_reason", "")))
 
 
 def _finding(entry: Mapping[str, Any], language: str) -> Finding:
