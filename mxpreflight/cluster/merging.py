@@ -26,13 +26,17 @@ class Variant(NamedTuple):
 def merged(nodes: Sequence[Node], redactor: Redactor) -> Findings:
     """Messages whose English differs only in readings or the node's name are one."""
     groups: dict[tuple[str, str | None, str, str], list[tuple[str, Finding]]] = defaultdict(list)
+    general: dict[str, str] = {}  # once for each message, which may name one of the nodes that all have it
     for node in nodes:
         for finding in node.problems:
-            general = re.sub(r"[\d.]+", "", finding.message.replace(node.name, "").replace(node.host, ""))
-            groups[finding.check, finding.subject, finding.status, general].append((node.name, finding))
+            if (message := finding.message) not in general:
+                general[message] = re.sub(r"[\d.]+", "", message.replace(node.name, "").replace(node.host, ""))
+            groups[finding.check, finding.subject, finding.status, general[message]].append((node.name, finding))
     causes = Counter(key[:2] for key in groups)
     for key, group in groups.items():
         finding = _in_both_languages(_variants(group), redactor)
+        if not finding.rule:  # an older node names none
+            finding = finding._replace(rule=next((each.rule for _, each in group if each.rule), None))
         if causes[key[:2]] > 1:
             names = fold(name for name, _ in group)
             finding = finding._replace(subject=" on ".join(filter(None, (finding.subject, names))))

@@ -143,3 +143,12 @@ def test_the_same_finding_on_many_nodes_is_shown_once(site):
     assert (shown.check, shown.message) == ("limits.shm", "gpu[01-04]: /dev/shm has 64 MiB (as on gpu[01-03])")
     assert shown.details == ("gpu04: /dev/shm has 63.5 MiB",)
     assert shown.fix == "Start the container with `--shm-size=16g`" and not report.judged("fail").go
+
+
+def test_a_finding_that_names_one_of_its_nodes_is_shown_once_with_the_rule_that_any_gave(site):
+    reports = site.nodes(3)
+    for report, rule in zip(reports, (None, "network.rendezvous.late", None), strict=True):
+        finding = {"check": "network.rendezvous", "rule": rule, "status": "warn", "message": "gpu02 does not resolve"}
+        report["findings"].append(finding)
+    (shown,) = (each for each in site.compare(reports).findings if each.status == "warn")
+    assert (shown.message, shown.rule) == ("gpu[01-03]: gpu02 does not resolve", "network.rendezvous.late")
