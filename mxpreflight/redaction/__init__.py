@@ -125,8 +125,7 @@ class Redactor:
             cleaned = _masked(text, reversed(spans)) if spans else text
             if cleaned == text:
                 break
-            found = {text[span.start : span.end]: span.mask for span in spans if span.start < span.end}
-            masks |= {secret: found[secret] for secret in sorted(found, key=len, reverse=True)}
+            masks |= {text[span.start : span.end]: span.mask for span in spans if span.start < span.end}
             text = cleaned
         return text, masks
 
@@ -191,12 +190,12 @@ def _masked(text: str, spans: Iterable[Extent]) -> str:
 def _masked_alike(translation: str, masks: Mapping[str, str]) -> str | None:
     """Secrets are found in the English, for which the patterns are made. None where one is not found again."""
     translation = revealed(translation)
-    for secret, mask in masks.items():
-        # The English may have run into the sentence's own punctuation.
-        found = secret if secret in translation else secret.rstrip(":;,.")
-        if not found or found not in translation:
-            return None
-        translation = translation.replace(found, mask)
+    # In the English, a secret may have run into the sentence's own punctuation.
+    own = {secret if secret in translation else secret.rstrip(":;,."): mask for secret, mask in masks.items()}
+    if not all(secret and secret in translation for secret in own):
+        return None
+    for secret in sorted(own, key=len, reverse=True):
+        translation = translation.replace(secret, own[secret])
     return revealed(translation)
 
 

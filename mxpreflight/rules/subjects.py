@@ -227,7 +227,11 @@ def _driver(facts: Facts, name: str, form: Form) -> str | None:
     return cards.driver if cards else None
 
 
+# Those that most rows ask about come first, since a pattern is compiled when the search reaches it.
 KINDS = (
+    SubjectKind("engine", _invocation, choices=engines.known),
+    SubjectKind("platform", _platform, choices=Vendor.known),
+    SubjectKind("feature", _features, rests_on=("environment", "arguments")),
     SubjectKind(r"--([a-z0-9][a-z0-9-]*(?:\.\w+)*)", _flag, rests_on=("arguments",)),
     SubjectKind(r"\$([A-Za-z_]\w*)", _variable, rests_on=("environment",)),
     SubjectKind(r"package\.([\w.-]+)", _package, rests_on=("packages",), is_version=True),
@@ -247,11 +251,8 @@ KINDS = (
     SubjectKind(r"limits\.(open_files)", _limit),
     SubjectKind(r"proxy\.([\w.:-]+)", _proxy, rests_on=("environment", "arguments")),
     SubjectKind("processor", _processor),
-    SubjectKind("engine", _invocation, choices=engines.known),
     SubjectKind("entry", _invocation),
-    SubjectKind("platform", _platform, choices=Vendor.known),
     SubjectKind(r"platform\.quantizations", _platform_quantizations, rests_on=("packages",)),
-    SubjectKind("feature", _features, rests_on=("environment", "arguments")),
     SubjectKind("maca", _maca, rests_on=("packages",), is_version=True),
     SubjectKind("cann", _cann, rests_on=("packages",), is_version=True),
     SubjectKind("driver", _driver, is_version=True),

@@ -79,10 +79,12 @@ def _no_launch() -> Findings:
     yield skip(say("no launch is named"))
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: Exception, *, of_rows: bool) -> str:
     if isinstance(error, Rejected):
         importlib.import_module(f"{BUILT_IN}.documents")
         return worded("launch.config", error.trouble).message
+    if of_rows and isinstance(error, ValueError):  # it names the row
+        return str(error)
     return say("{kind}: {error}", kind=type(error).__name__, error=error)
 
 
@@ -129,7 +131,7 @@ def load(
         try:
             deadline.at_most(min(LOAD_SECONDS, deadline.left / 3)).call(loader)
         except Exception as error:
-            reason = _reason(error)
+            reason = _reason(error, of_rows=name in tables)
             message = say("the plugin {name} did not load: {reason}", name=name, reason=reason)
             problems.append(unknown(message, subject=name)._replace(error=reason))
     if code:
