@@ -12,9 +12,10 @@ from mxpreflight.launch.context import Context
 from mxpreflight.launch.documents import load_json_file
 from mxpreflight.launch.engine import Engine
 from mxpreflight.launch.flags.plain import plain_flags
-from mxpreflight.launch.layout import Layout
+from mxpreflight.launch.layout import Layout, arithmetic
 from mxpreflight.launch.model.use import ModelUse
 from mxpreflight.launch.needs import Bind, Need
+from mxpreflight.messages import say
 from mxpreflight.trouble import Rejected
 from mxpreflight.unworkable import Unworkable
 
@@ -45,7 +46,7 @@ def layout(context: Context) -> Layout:
         attention_tp=cards,
         weight_shards=cards,
         positions=tuple(range(cards)),
-        arithmetic=f"{cards} cards",
+        arithmetic=arithmetic({"tp": cards}, cards, nodes=1),
         cards_in_all=cards,
     )
 
@@ -63,7 +64,9 @@ def model_use(context: Context) -> ModelUse:
 
 
 def needs(context: Context) -> Iterator[Need]:
-    yield Bind(purpose="the API server", host="", port=settings(context).get("port", 7000), setting="port in --config")
+    yield Bind(
+        purpose=say("the API server"), host="", port=settings(context).get("port", 7000), setting="port in --config"
+    )
 
 
 ENGINE = Engine(flags=plain_flags, layout=layout, model_use=model_use, needs=needs)
