@@ -43,7 +43,7 @@ class Nvidia(Vendor):
     collective = "NCCL"
     visibility = ("CUDA_VISIBLE_DEVICES",)
     container_flags = (nvml.GPUS,)
-    load_driver = "On the host, run `modprobe nvidia`, or install the NVIDIA driver; then recreate the container"
+    load_driver = say("On the host, run `modprobe nvidia`, or install the NVIDIA driver; then recreate the container")
     idle_memory = GIB  # older drivers count their own reserve as used
     drives_consoles = True
     resources = "nvidia.com/"
