@@ -1,4 +1,4 @@
-# Published start-up logs that state the size of the KV cache. docs/capacity.md gives the method.
+# Published start-up logs that state the size of the KV cache. docs/accuracy.md gives the method.
 # `tokens` is of one replica. For windows and states it is vLLM's "Maximum concurrency" times the length.
 # `flags` are those that bear on memory. `gigabytes` is counted from the config and the checkpoint's type, never from the log;
 # that of LFM2.5 is the size that its source gives for the checkpoint.

@@ -1,4 +1,4 @@
-"""Witnesses: texts in upstream files that show a rule to be there. docs/grounds.md explains a row."""
+"""Witnesses: texts in upstream files that show a rule to be there. docs/contributing.md explains a row."""
 
 import functools
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-# The releases in which every witness was looked for. docs/grounds.md says how to add one.
+# The releases in which every witness was looked for. docs/contributing.md says how to add one.
 
 - package: vllm
   releases: >-

@@ -1,4 +1,4 @@
-# What each family of models keeps for a request. docs/capacity.md explains a row.
+# What each family of models keeps for a request. docs/contributing.md explains a row.
 # `source` gives, for each engine, a file of its newest examined release and a text in it.
 
 - id: full

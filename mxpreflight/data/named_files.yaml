@@ -1,4 +1,4 @@
-# The files and folders that a launch names. docs/flags.md explains a row.
+# The files and folders that a launch names. docs/contributing.md explains a row.
 
 - engine: vllm
   source: vllm-project/vllm vllm/entrypoints/, vllm/logger.py and vllm/multimodal/; vllm-project/vllm-ascend

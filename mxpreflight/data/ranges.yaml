@@ -1,4 +1,4 @@
-# The values that an engine accepts. docs/flags.md explains a row.
+# The values that an engine accepts. docs/contributing.md explains a row.
 
 - engine: vllm
   source: vllm-project/vllm, the fields of vllm/config/

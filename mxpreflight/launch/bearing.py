@@ -1,6 +1,6 @@
 """Whether anything in a launch may move a sum of cards or memory without being counted in it.
 
-docs/cards.md explains the rows of data/bearing/.
+docs/contributing.md explains the rows of data/bearing/.
 """
 
 import contextlib

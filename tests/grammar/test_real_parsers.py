@@ -1,4 +1,4 @@
-"""Our reading of generated command lines against the real parsers. Runs on request: see docs/flags.md."""
+"""Our reading of generated command lines against the real parsers. Runs on request: see docs/contributing.md."""
 
 import json
 import os

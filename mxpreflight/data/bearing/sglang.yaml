@@ -1,4 +1,4 @@
-# What may move SGLang's sums of cards and memory. docs/cards.md explains a row.
+# What may move SGLang's sums of cards and memory. docs/contributing.md explains a row.
 
 - counted: >-
     config model-path tp-size pp-size dp-size attn-dp-size attn-cp-size enable-dp-attention dwdp-size enable-prefill-cp

@@ -1,4 +1,4 @@
-# What may move vLLM's sums of cards and memory. docs/cards.md explains a row.
+# What may move vLLM's sums of cards and memory. docs/contributing.md explains a row.
 
 - counted: >-
     config model tensor-parallel-size pipeline-parallel-size prefill-context-parallel-size decode-context-parallel-size

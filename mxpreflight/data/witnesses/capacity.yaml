@@ -1,4 +1,4 @@
-# Where releases differ in how they lay out the KV cache. These move only estimates. docs/grounds.md explains a row.
+# Where releases differ in how they lay out the KV cache. These move only estimates. docs/contributing.md explains a row.
 
 - id: vllm-profiles-graphs
   package: vllm

@@ -1,4 +1,4 @@
-# What the nodes of one set must agree on. docs/grounds.md explains a row.
+# What the nodes of one set must agree on. docs/contributing.md explains a row.
 
 - id: lmcache-keys-follow-the-seed
   package: lmcache

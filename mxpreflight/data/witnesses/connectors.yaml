@@ -1,4 +1,4 @@
-# vLLM's connectors, offloading and ports, and the engines' use of /dev/shm. docs/grounds.md explains a row.
+# vLLM's connectors, offloading and ports, and the engines' use of /dev/shm. docs/contributing.md explains a row.
 
 # Which class a connector's name stands for.
 

@@ -1,4 +1,4 @@
-# How the engines parse their arguments. docs/grounds.md explains a row.
+# How the engines parse their arguments. docs/contributing.md explains a row.
 
 # What argparse refuses. Which flags it has, and what each takes, is in data/flags/ for each release.
 - id: vllm-parses-with-argparse

@@ -1,4 +1,4 @@
-# How the engines and transformers use their lists. docs/grounds.md explains a row.
+# How the engines and transformers use their lists. docs/contributing.md explains a row.
 
 - id: vllm-falls-back-by-model-type
   package: vllm

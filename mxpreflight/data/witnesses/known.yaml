@@ -1,4 +1,4 @@
-# The failing rows of known_issues/. docs/grounds.md explains a witness.
+# The failing rows of known_issues/. docs/contributing.md explains a witness.
 
 - id: vllm-tool-choice-without-parser
   package: vllm

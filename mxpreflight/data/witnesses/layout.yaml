@@ -1,4 +1,4 @@
-# How the engines spread over cards and nodes, and take their memory. docs/grounds.md explains a row.
+# How the engines spread over cards and nodes, and take their memory. docs/contributing.md explains a row.
 
 - id: vllm-nodes-divide-the-world
   package: vllm

@@ -1,4 +1,4 @@
-# LMCache inside the server's processes. docs/grounds.md explains a row.
+# LMCache inside the server's processes. docs/contributing.md explains a row.
 
 # Reading the settings.
 

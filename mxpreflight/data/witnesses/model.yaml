@@ -1,4 +1,4 @@
-# The model's folder, shards, heads and length. docs/grounds.md explains a row.
+# The model's folder, shards, heads and length. docs/contributing.md explains a row.
 
 - id: vllm-needs-a-config
   package: vllm

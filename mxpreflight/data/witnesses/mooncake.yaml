@@ -1,4 +1,4 @@
-# Mooncake's store, and how vLLM and LMCache configure it. docs/grounds.md explains a row.
+# Mooncake's store, and how vLLM and LMCache configure it. docs/contributing.md explains a row.
 
 - id: huge-pages
   package: mooncake-transfer-engine

@@ -1,4 +1,4 @@
-# How the engines and their libraries find one another. docs/grounds.md explains a row.
+# How the engines and their libraries find one another. docs/contributing.md explains a row.
 
 # Gloo's own part is in gloo/transport/tcp/device.cc of pytorch/gloo, read at 70dc360: it takes exact names, needs an
 # address for each, and has the side with the higher address dial. These two rows show that an engine uses Gloo.

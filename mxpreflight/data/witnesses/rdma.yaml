@@ -1,4 +1,4 @@
-# How the libraries choose and open RDMA devices. docs/grounds.md explains a row.
+# How the libraries choose and open RDMA devices. docs/contributing.md explains a row.
 
 - id: nccl-selects-by-its-list
   source: NVIDIA/nccl

@@ -1,4 +1,4 @@
-# What prefill and decode servers want of each other, and what front ends do. docs/grounds.md explains a row.
+# What prefill and decode servers want of each other, and what front ends do. docs/contributing.md explains a row.
 
 - id: nixl-compares-a-hash
   package: vllm

@@ -1,4 +1,4 @@
-# What an SGLang launch needs: its ports, files, imports and caches. docs/grounds.md explains a row.
+# What an SGLang launch needs: its ports, files, imports and caches. docs/contributing.md explains a row.
 
 # Ports
 

@@ -1,4 +1,4 @@
-# What the engines load, enforce and build as they start. docs/grounds.md explains a row.
+# What the engines load, enforce and build as they start. docs/contributing.md explains a row.
 
 - id: vllm-imports-c
   package: vllm

@@ -1,4 +1,4 @@
-# The rows of ranges.yaml and named_files.yaml. docs/grounds.md explains a witness.
+# The rows of ranges.yaml and named_files.yaml. docs/contributing.md explains a witness.
 
 - id: vllm-gpu-memory-utilization
   package: vllm

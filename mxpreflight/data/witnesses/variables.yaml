@@ -1,4 +1,4 @@
-# Variables that stop a server when they are no whole number. docs/grounds.md explains a row.
+# Variables that stop a server when they are no whole number. docs/contributing.md explains a row.
 
 - id: vllm-port
   package: vllm

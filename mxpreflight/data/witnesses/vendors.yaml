@@ -1,4 +1,4 @@
-# What the engines and the vendors' plugins need of the vendors' software. docs/grounds.md explains a row.
+# What the engines and the vendors' plugins need of the vendors' software. docs/contributing.md explains a row.
 
 - id: vllm-cuda-compatibility
   package: vllm

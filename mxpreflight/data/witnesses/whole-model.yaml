@@ -1,4 +1,4 @@
-# Hub ids, tokenizers, draft models, adapters, quantization and chips. docs/grounds.md explains a row.
+# Hub ids, tokenizers, draft models, adapters, quantization and chips. docs/contributing.md explains a row.
 
 - id: vllm-goes-offline
   package: vllm

@@ -57,7 +57,7 @@ def _nothing(context: "Context", kind: str) -> Asked | None:
 
 
 class Lists(NamedTuple):
-    """An engine's lists by kind, and how it uses them. docs/installed.md names the kinds."""
+    """An engine's lists by kind, and how it uses them. docs/plugins.md names the kinds."""
 
     listings: Mapping[str, Listing] = {}
     platforms: tuple[Platform, ...] = ()

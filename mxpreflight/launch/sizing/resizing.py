@@ -200,7 +200,7 @@ def _best(launch: _Launch, options: list[_Option], most_cards: int) -> Resize:
 
 
 def _cost(launch: _Launch, option: _Option, meant: int) -> tuple[object, ...]:
-    """What is given up, the dearest first. docs/sizing.md puts this order in words."""
+    """What is given up, the dearest first. docs/suggested.md puts this order in words."""
     workload, fit = launch.workload, option.fit
     own, sizes = workload.sizer.own, fit.sizes
     new_stages = sizes.pp > max(own.pp, launch.nodes)
