@@ -12,7 +12,6 @@ from support import REPO, cli, examples, planning
 BLOCK = re.compile(r"(?<=```console\n).*?(?=```\n)", re.S)
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
 PAGES = [page for page in (*REPO.glob("README*.md"), *REPO.glob("docs/*.md")) if BLOCK.search(page.read_text())]
-PAGES.remove(REPO / "docs/cluster.md")
 SCENES = {
     "caches": examples.with_lmcache,
     "cards": examples.with_a_busy_card,

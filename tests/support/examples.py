@@ -73,9 +73,9 @@ def with_an_iommu(machine):
 
 
 def with_reports(machine):
-    """In ./reports, those of four nodes, the last with an older driver."""
-    for number in (1, 2, 3, 4):
+    """In ./reports, those of three nodes, the last with an older driver."""
+    for number in (1, 2, 3):
         other = node(machine.root / f"node{number}")
-        other.metax(driver="3.7.11" if number == 4 else "3.8.1")
+        other.metax(driver="3.7.11" if number == 3 else "3.8.1")
         report = other.check("vllm serve /models/qwen3-32b -tp 8").document() | {"host": f"gpu0{number}"}
         machine.write(f"/work/reports/gpu0{number}.json", json.dumps(report))
