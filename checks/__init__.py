@@ -8,6 +8,7 @@ MODULES = {  # verbatim
     "gpu": "gpu",
     "gpu_count": "gpu",
     "gpu_memory": "gpu",
+    "gpu_processes": "gpu",
     "company_cards": "gpu",
     "hardware": "gpu",
     "maca": "versions",
@@ -67,6 +68,7 @@ MODULES = {  # verbatim
 
 # The modules that have nothing to judge without a launch, with their checks. Such a run does not import them.
 OF_A_LAUNCH = {  # verbatim
+    "gpu_memory": "gpu.memory",
     "company_cards": "gpu.sharing",
     "mooncake_ep": "versions.mooncake-ep",
     "company_memory": "memory.together",

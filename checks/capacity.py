@@ -1,11 +1,13 @@
 """How much the launch's KV cache will hold."""
 
-from mxpreflight.api import Findings, Layout, Model, Skip, check, ok, say
+from mxpreflight.api import Findings, Layout, Model, Placement, Skip, check, ok, say
 from mxpreflight.api.provisional import Budget
 
 
 @check("model.capacity", after=("gpu.count", "gpu.memory", "model.heads", "model.length", "model.fit"))
-def capacity(model: Model | None, layout: Layout | None, budget: Budget | None) -> Findings:
+def capacity(
+    model: Model | None, layout: Layout | None, budget: Budget | None, placement: Placement | None
+) -> Findings:
     """The size of the KV cache in tokens, and how many requests of the launch's maximum length it holds.
 
     It is a range unless the launch fixes the cache's size, because the engine measures its own working memory as it
@@ -13,6 +15,8 @@ def capacity(model: Model | None, layout: Layout | None, budget: Budget | None) 
     """
     if not (model and layout and budget):  # the checks that judge them say why
         raise Skip(say("no launch with its model and cards was examined"))
+    if placement and not layout.ray and len(placement.cards) < layout.workers:
+        raise Skip(say("the launch has too few cards; see gpu.count"))
     held = budget.capacity
     if held is None:
         raise Skip(_why_not_counted(model, budget))

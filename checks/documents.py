@@ -67,7 +67,7 @@ rules.fail(
 
 rules.fail(
     "not-utf8",
-    "{where} is not UTF-8 at line {line}, so the server cannot read it; it may have been saved as {encoding}",
+    "{where} is not UTF-8 at line {line}, so it cannot be read; it may have been saved as {encoding}",
     fix=dict.fromkeys(
         FIXES,
         "Save it as UTF-8. From {encoding}: "

@@ -1,22 +1,18 @@
 """What holds the memory of the launch's cards."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from mxpreflight.api import (
-    MIB,
     Card,
-    Cards,
     Change,
-    Finding,
     Findings,
     Flags,
     Invocation,
     Layout,
     Placement,
     Rules,
-    Skip,
     check,
     ok,
     say,
@@ -24,14 +20,11 @@ from mxpreflight.api import (
 from mxpreflight.api.provisional import Budget, Vendor
 
 from .gpu import REACHABLE
+from .gpu_processes import CARDS, LEFTOVER, about, by_subject
 from .resizing import CHANGING, RESIZED, resized
 from .running_servers import with_inspect
 
-LEFTOVER = 256 * MIB  # a process that holds more than this on some card is still serving
-RAY_WORKER = "ray::rayworker"
-
-_CARDS = "{cards:choose card|cards} {cards:list 16}"
-_SHORTAGE = ", but " + _CARDS + " {cards:choose has|have} {free:size}"
+_SHORTAGE = ", but " + CARDS + " {cards:choose has|have} {free:size}"
 _SHORTAGES = {"": _SHORTAGE, "held": _SHORTAGE + ", held by {holders:list}"}
 _CLEARING = {
     "stop": "stop those processes (the pids may be the host's)",
@@ -127,7 +120,7 @@ def _share_not_free(budget: Budget, placement: Placement, vendor: Vendor, layout
     setting = f"{rule.flag} {rule.fraction:g}"
     if not flags.has(rule.flag.removeprefix("--")):
         setting = say("the default {setting}", setting=setting)
-    for cards in _by_subject(short, placement.cards):
+    for cards in by_subject(short, placement.cards):
         values = _held(cards, vendor, layout)
         if all((card.used or 0) <= vendor.idle_use(card) for card in cards):  # there is nothing to stop
             values |= resized(layout) or {"remedy": "lower", "changes": [Change(rule.flag, f"{fits:.2f}")]}
@@ -162,7 +155,7 @@ def _weights_crowded_out(budget: Budget, placement: Placement, vendor: Vendor, l
         doubt = doubt or say("the share or the weights are an estimate")
     fullest = min(map(vendor.free_memory, placement.cards))
     short = [card for card in placement.cards if vendor.free_memory(card) < need or vendor.free_memory(card) == fullest]
-    for cards in _by_subject(short, placement.cards):
+    for cards in by_subject(short, placement.cards):
         only_estimated = min(map(vendor.free_memory, cards)) > max(fullest, budget.least_weights)
         own_doubt = say("the weights may just fit there") if only_estimated else None
         yield WEIGHTS_NOT_FREE(
@@ -175,35 +168,13 @@ def _mostly_held(budget: Budget, placement: Placement, vendor: Vendor, layout: L
     if budget.rule.needs_free_share or known_to_fit or budget.crowded_out:
         return
     short = [card for card in placement.cards if vendor.free_memory(card) < (card.total or 0) / 4]
-    for cards in _by_subject(short, placement.cards):
+    for cards in by_subject(short, placement.cards):
         yield MOSTLY_HELD(**_held(cards, vendor, layout))
-
-
-def _by_subject(affected: Sequence[Card], judged: Sequence[Card]) -> Iterator[Sequence[Card]]:
-    """Each card by itself, so that it can be ignored by itself. Where none is spared, they are one problem."""
-    if affected and len(affected) == len(judged):
-        yield affected
-    else:
-        yield from ([card] for card in affected)
-
-
-def _holders(cards: Sequence[Card]) -> list[str]:
-    largest_first = (process for card in cards for process in sorted(card.processes, key=lambda each: -each.memory))
-    by_pid = {process.pid: process for process in largest_first}
-    return [say("{it.name} (pid {it.pid}, {it.memory:size})", it=process) for process in by_pid.values()]
-
-
-def _about(cards: Sequence[Card]) -> dict[str, Any]:
-    return {
-        "subject": str(cards[0].index) if len(cards) == 1 else None,
-        "cards": [card.index for card in cards],
-        "holders": _holders(cards),
-    }
 
 
 def _held(cards: Sequence[Card], vendor: Vendor, layout: Layout) -> dict[str, Any]:
     """The values of a shortage."""
-    values = _about(cards) | {"free": min(map(vendor.free_memory, cards))}
+    values = about(cards) | {"free": min(map(vendor.free_memory, cards))}
     case, clearing = ("held", "stop") if values["holders"] else ("", "find")
     fix = resized(layout)
     if "changes" in fix:
@@ -211,77 +182,3 @@ def _held(cards: Sequence[Card], vendor: Vendor, layout: Layout) -> dict[str, An
     elif not fix or "busy" in fix:
         fix = {"remedy": clearing}
     return values | fix | {"case": case}
-
-
-process_rules = Rules("gpu.processes")
-LEFTOVER_WORKERS = process_rules.warn(
-    "leftover-workers",
-    "workers of an earlier server seem to be left on " + _CARDS + ": {holders:list}",
-    fix="If no server owns them, run `kill -9 {pids}` on the host",
-)
-NOT_SHAREABLE = process_rules.warn(
-    "not-shareable",
-    _CARDS + " in use by {holders:list}; without {variable}=1 processes cannot share a card",
-    fix={
-        "": "Stop them, or set {variable}=1 for every process on the card",
-        "move": "Use {settings:list}, or stop them, or set {variable}=1 for every process on the card",
-    },
-)
-
-
-@check("gpu.processes", after=REACHABLE)
-def processes(
-    invocation: Invocation, vendor: Vendor, cards: Cards, placement: Placement | None, layout: Layout | None
-) -> Findings:
-    """No leftover worker holds the launch's cards, and a card that is shared may be shared.
-
-    A killed server leaves workers that hold a few MiB and a queue, and on MetaX the next launch has hung behind them.
-    MetaX cards are shared between processes only with MACA_MPS_MODE=1.
-    """
-    judged = [card for card in (placement.cards if placement else cards.cards) if not card.sliced]
-    if not judged:
-        raise Skip(say("there is no whole card to judge"))
-    busy = [card for card in judged if card.processes]
-    found: list[Finding] = []
-    if "processes" not in invocation.doubts:
-        left = _with_leftovers(invocation, cards, busy)
-        found += _leftover_workers(left, judged)
-        if placement and layout:
-            others = [card for card in busy if card.index not in {each.index for each in left}]
-            found += _not_shareable(invocation, vendor, others, judged, layout)
-    if found:
-        yield from found
-    elif busy:
-        yield ok(say("in use by {holders:list}", holders=_holders(busy)))
-    else:
-        yield ok(say("no process is listed on the cards"))
-
-
-def _with_leftovers(invocation: Invocation, cards: Cards, busy: Sequence[Card]) -> list[Card]:
-    """The cards that have leftover workers, with no other process."""
-    names = (RAY_WORKER, *(name for kind in invocation.all_kinds for name in kind.worker_names))
-    # A live server's workers can each leave a small context on another's card.
-    serving = {process.pid for card in cards.cards for process in card.processes if process.memory > LEFTOVER}
-    found = []
-    for card in busy:
-        left = [each for each in card.processes if each.pid not in serving and each.name.lower().startswith(names)]
-        if left:
-            found.append(card._replace(processes=tuple(left)))
-    return found
-
-
-def _leftover_workers(left: Sequence[Card], judged: Sequence[Card]) -> Findings:
-    for cards in _by_subject(left, judged):
-        pids = dict.fromkeys(str(process.pid) for card in cards for process in card.processes)
-        yield LEFTOVER_WORKERS(**_about(cards), pids=" ".join(pids))
-
-
-def _not_shareable(
-    invocation: Invocation, vendor: Vendor, busy: Sequence[Card], judged: Sequence[Card], layout: Layout
-) -> Findings:
-    variable = vendor.exclusive_unless
-    if busy and variable and invocation.env.get(variable) != "1":
-        moves = any(change.name in vendor.visibility for change in layout.resized().changes)
-        fix = resized(layout) | {"remedy": "move"} if moves else {}
-        for cards in _by_subject(busy, judged):
-            yield NOT_SHAREABLE(**_about(cards), **fix, variable=variable)

@@ -69,7 +69,7 @@ steps.warn(
     "the script exits before it starts its server",
     fix="If a server is meant, give the script the arguments or variables that it tests for there",
 )
-FOLLOW = (
+FOLLOW = say(
     "Run it under `mxpreflight exec --follow --`, which checks each server as it really starts. Behind `docker exec`, "
     "`ssh` or `sudo`, put `mxpreflight exec --` directly before the server instead"
 )

@@ -30,8 +30,6 @@ def _token(path: str) -> str:
 
 def run(say: Callable[..., None], url: str, method: str, seconds: float, token_file: str | None = None) -> None:
     token = _token(token_file) if token_file else ""
-    if not url.startswith(("http://", "https://")):
-        return say(error="its address starts with neither https:// nor http://")
     request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"} if token else {}, method=method)
     try:
         answer = urllib.request.build_opener(_OnTheSameHost).open(request, timeout=seconds)

@@ -119,7 +119,7 @@ def run(say: Callable[..., None], library: str) -> None:
         say(refused=str(error))
         return
     if status:
-        say(refused=f"mxSmlInit returned {status}")
+        say(refused=f"mxSmlInit() = {status}")
         return
     devices = {}
     for index in range(min(mxsml.mxSmlGetDeviceCount(), MOST_CARDS)):

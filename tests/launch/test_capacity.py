@@ -196,3 +196,8 @@ def test_what_cannot_be_counted_is_not_guessed(metax, config, flags, reason):
 def test_the_full_layers_of_a_hybrid_must_fit(metax, length, status):
     with_config(metax, "qwen3-next", gigabytes=55, max_position_embeddings=length, head_dim=256)
     assert metax.finding("model.fit", VLLM).status == status
+
+
+def test_no_figure_is_given_for_a_launch_that_lacks_cards(metax):
+    assert metax.finding("model.capacity", "vllm serve /models/m -tp 16").status == "skip"
+    assert metax.finding("model.capacity", "vllm serve /models/m -tp 8").status == "pass"

@@ -81,6 +81,8 @@ def _of_modelscope(context: Context, hub_id: str, source: Source) -> Trouble | N
 
 def _ask(context: Context, request: dict[str, object], token: str | None) -> dict[str, object]:
     """A token travels in the probe's environment, which no snapshot holds and no other user can list."""
+    if not str(request["url"]).startswith(("http://", "https://")):
+        return {"error": say("its address starts with neither https:// nor http://")}
     env = context.env.known() | ({"HF_TOKEN": token} if token else {})
     arguments = request | {"seconds": ANSWER_SECONDS}
     outcome = probe(context.host, "hub", arguments, env=env, seconds=2 * ANSWER_SECONDS)
