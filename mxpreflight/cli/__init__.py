@@ -23,6 +23,13 @@ def _prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
+def _write_utf8(*streams: object) -> None:
+    """What programs read is UTF-8, even in a GBK locale."""
+    for stream in streams:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def _run(argv: list[str], followed: bool) -> int:
     from mxpreflight.cli.options import COMMANDS, launch_that_nothing_stops, parse
 
@@ -36,6 +43,8 @@ def _run(argv: list[str], followed: bool) -> int:
         complain(say("{error}; launching unchecked", error=error))
         return become(launch)
     options.followed = followed
+    if options.format in ("json", "prometheus") or ("json", "-") in options.outputs:
+        _write_utf8(sys.stdout, sys.stderr)
     code: int = importlib.import_module(f"{__name__}.{COMMANDS[options.command].module}").run(options)
     return code
 

@@ -276,12 +276,17 @@ class Options(argparse.Namespace):
         return tuple(ids)
 
 
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    return argparse.HelpFormatter(prog, width=80)  # or argparse would import shutil to ask the terminal
+
+
 class _Parser(argparse.ArgumentParser):
     """It only sorts the words. Help and errors are ours, so that they follow the language."""
 
     def __init__(self, name: str, language: str) -> None:
         # A prefix that is unique today would break when an option is added.
-        super().__init__(f"mxpreflight {name}", allow_abbrev=False, exit_on_error=False)  # verbatim
+        program = f"mxpreflight {name}"  # verbatim
+        super().__init__(program, allow_abbrev=False, exit_on_error=False, formatter_class=_formatter)
         self.name, self.language = name, language
         self.add_argument("--version", action="version", version=f"mxpreflight {__version__}")  # verbatim
         for key in COMMANDS[name].options:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mxpreflight.cluster.names import fold, of_nodes
 from mxpreflight.cluster.node import EXTENTS, Node
 from mxpreflight.findings import Finding, Findings
-from mxpreflight.messages import ENGLISH, Message, say, translated
+from mxpreflight.messages import Message, in_every_language, say, translated
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import Redactor
 from mxpreflight.reports.report import Coverage
@@ -92,14 +92,9 @@ def least_coverage(nodes: Sequence[Node], redactor: Redactor) -> Coverage | None
     if not stated or len(stated) < len(nodes):
         return None
     extent = min((coverage.extent for _, coverage in stated), key=EXTENTS.index)
-    least = [(node, coverage.reason) for node, coverage in stated if coverage.extent == extent]
-
-    def reason(language: str) -> str:
-        """A report gives its reason in one language, so those in another are told apart by their extent alone."""
-        readable = ((each, text) for each in (language, ENGLISH) for node, text in least if node.language == each)
-        written_in, text = next(readable, (ENGLISH, say("see the nodes' own reports")))
-        names = [node.name for node, own in least if own == text or node.language != written_in]
-        text = say(text)  # an English one may be a phrase of the catalogue
-        return redactor.message(translated(text if len(names) == len(nodes) else of_nodes(names, text), language))
-
-    return Coverage(extent, Message(reason(ENGLISH), reason))
+    least = [(node.name, coverage.reason) for node, coverage in stated if coverage.extent == extent]
+    alike = {name: reason for name, reason in least if reason == least[0][1]}
+    # Where no node translated it, it may still be a phrase of the catalogue.
+    reason = next((each for each in alike.values() if isinstance(each, Message)), say(least[0][1]))
+    reason = reason if len(alike) == len(nodes) else of_nodes(alike, reason)
+    return Coverage(extent, in_every_language(redactor.message, reason))

@@ -1,20 +1,21 @@
 """One node's report, cut down to what the set is judged by. Nothing later has to doubt a type."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from mxpreflight.cluster import traits
 from mxpreflight.cluster.documents import Document, Unusable
 from mxpreflight.cluster.sides import Side, sides_of
 from mxpreflight.findings import STATUSES, Finding
-from mxpreflight.messages import ENGLISH, Message, say
+from mxpreflight.messages import ENGLISH, say
 from mxpreflight.records import NamedTuple
+from mxpreflight.reports import bilingual
 from mxpreflight.reports.report import Coverage, Report
 
 T = TypeVar("T")
 ABSENT = "cluster.nodes"
-TRANSLATED = ("message", "fix", "doubt")
+NO_ENGLISH = say("is a damaged report: {owner} lacks `english.{field}`, by which languages are compared")
 EXTENTS = ("machine", "partial", "launch")  # the least first
 
 
@@ -63,7 +64,6 @@ class Node(NamedTuple):
     coverage: Coverage | None
     sides: tuple[Side, ...] = ()
     tls: frozenset[bool] = frozenset()  # the settings among its chips' own ports
-    language: str = ENGLISH  # in which it wrote
 
     @property
     def reported(self) -> bool:
@@ -138,22 +138,21 @@ def _node(document: Document, name: str | None) -> Node:
         tuple([_port(port) for port in facts.get("rdma", ())]),
         str(accelerator.get("vendor", "")),
         len(accelerator["cards"]) if "cards" in accelerator else 0 if bare else None,
-        _coverage(document),
+        _coverage(document, language),
         tuple(sides_of(facts)),
         frozenset([_typed(bool, chip["enabled"]) for chip in accelerator.get("tls", ())]),
-        language,
     )
 
 
-def _coverage(document: Document) -> Coverage | None:
+def _coverage(document: Document, language: str) -> Coverage | None:
     if document.get("coverage") not in EXTENTS:
         return None
-    return Coverage(document["coverage"], str(document.get("coverage_reason", "")))
+    reason = _in_both_languages(document, bilingual.OF_A_REPORT, language).get("coverage_reason", "")
+    return Coverage(document["coverage"], str(reason))
 
 
 def _finding(entry: Mapping[str, Any], language: str) -> Finding:
-    if language != ENGLISH:
-        entry = {**entry, **{name: _bilingual(entry, name, language) for name in TRANSLATED if entry.get(name)}}
+    entry = _in_both_languages(entry, bilingual.OF_A_FINDING, language)
     if entry["status"] not in STATUSES:
         raise Unusable(say("is a damaged report: {value!r} is not a status", value=str(entry["status"])[:20]))
     fix, subject, error = (_typed(str, entry.get(key) or "") or None for key in ("fix", "subject", "error"))
@@ -165,19 +164,11 @@ def _finding(entry: Mapping[str, Any], language: str) -> Finding:
     return Finding(entry["status"], message, fix, subject, flags, check, error, details, rule, doubt, place)
 
 
-def _bilingual(entry: Mapping[str, Any], name: str, language: str) -> str:
-    """A text of a finding that was written in another language. It equals its English, by which nodes are grouped."""
-    written, originals = _typed(str, entry[name]), entry.get("english")
-    english = originals.get(name) if isinstance(originals, dict) else None
-    if not english or not isinstance(english, str):
-        raise Unusable(
-            say(
-                "is a damaged report: a finding of {check} lacks `english.{field}`, by which languages are compared",
-                check=str(entry["check"])[:40],
-                field=name,
-            )
-        )
-    return Message(english, lambda wanted: written if wanted == language else english)
+def _in_both_languages(entry: Mapping[str, Any], names: Iterable[str], language: str) -> Mapping[str, Any]:
+    try:
+        return bilingual.read(entry, names, language)
+    except KeyError as error:
+        raise Unusable(say(NO_ENGLISH, owner=str(entry.get("check", "coverage"))[:40], field=error.args[0])) from None
 
 
 def _is_plain(flag: str) -> bool:

@@ -41,7 +41,7 @@ class Job(NamedTuple):
 
         An older mxpreflight would reject `--lang`, but ignores the variable.
         """
-        return ["env", f"MXPREFLIGHT_LANG={self.language}", "PYTHONIOENCODING=utf-8", *time_limit(self.seconds)]
+        return ["env", f"MXPREFLIGHT_LANG={self.language}", *time_limit(self.seconds)]
 
 
 class JobEnd(NamedTuple):

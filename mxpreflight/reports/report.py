@@ -7,6 +7,7 @@ from mxpreflight import __version__
 from mxpreflight.findings import STATUSES, Change, Finding, Status
 from mxpreflight.messages import ENGLISH, say, translated
 from mxpreflight.records import NamedTuple
+from mxpreflight.reports import bilingual
 
 if TYPE_CHECKING:
     from mxpreflight.reports.planned import Plans
@@ -88,10 +89,7 @@ class Report(NamedTuple):
         return self._replace(go=go, waiver="")
 
     def document(self) -> dict[str, Any]:
-        extent = {}
-        if self.coverage:
-            reason = translated(self.coverage.reason, self.language)
-            extent = {"coverage": self.coverage.extent, "coverage_reason": reason}
+        extent = {"coverage": self.coverage.extent, "coverage_reason": self.coverage.reason} if self.coverage else {}
         return {
             "schema_version": SCHEMA_VERSION,
             "mxpreflight": __version__,
@@ -100,7 +98,7 @@ class Report(NamedTuple):
             "host": self.host,
             "status": self.status,
             "go": self.go,
-            **extent,
+            **bilingual.written(extent, bilingual.OF_A_REPORT, self.language),
             **(self.suggestion.document(self.language) if self.suggestion else {}),
             **(self.planned.document(self.language) if self.planned else {}),
             "summary": self.summary,
@@ -118,10 +116,7 @@ def _entry(finding: Finding, language: str) -> dict[str, Any]:
     }
     extras |= {"doubt": finding.doubt, "place": finding.place, "changes": [_fields(each) for each in finding.changes]}
     entry |= {name: value for name, value in extras.items() if value}
-    if language != ENGLISH:  # the English stays, so that nodes compare whatever their language
-        english = {name: entry[name] for name in ("message", "fix", "doubt") if entry.get(name)}
-        entry |= {name: translated(text, language) for name, text in english.items()} | {"english": english}
-    return entry
+    return bilingual.written(entry, bilingual.OF_A_FINDING, language)
 
 
 def _fields(change: Change | Edit) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import mxpreflight
@@ -15,8 +15,9 @@ from mxpreflight.host.container import Container
 from mxpreflight.invocation import COMPUTED, Invocation
 from mxpreflight.invocation.containers import images, reading, run_line, tool_position
 from mxpreflight.invocation.containers.options import GivenOption
-from mxpreflight.messages import say
+from mxpreflight.messages import ENGLISH, say
 from mxpreflight.records import NamedTuple
+from mxpreflight.reports import bilingual
 from mxpreflight.reports.report import Coverage
 from mxpreflight.request import Request
 from mxpreflight.run.selection import Filter
@@ -68,7 +69,8 @@ def examine(
     name = f"mxpreflight-{zlib.crc32(repr(step.argv).encode(errors='replace')):08x}"
     kept = [each for each in line.options if each.name not in LEFT_OUT.split() and not each.name.startswith("health")]
     ours = [f"--name={name}", "--rm", "--pull=never", "--no-healthcheck", f"--volume={bundle}:{MOUNTED_AT}:ro"]
-    ours += ["--env=MXPREFLIGHT_OUTPUT=", *entrypoint]
+    # A Chinese report holds the English too, so it serves either language.
+    ours += ["--env=MXPREFLIGHT_OUTPUT=", "--env=MXPREFLIGHT_LANG=zh", *entrypoint]
     check = ["check", *_options(request, selection, max(1, seconds - SPARE_SECONDS)), "--", *launch]
     given = [f"--{each.name}={each.value}" for each in kept]
     answer = engine.call("run", *given, *ours, container.image, *before, *check, seconds=seconds)
@@ -150,8 +152,11 @@ def _report(answer: Outcome, tool: str) -> InnerReport:
     start = re.search(r'\{\s*"schema_version"', answer.out)
     try:
         document, _ = json.JSONDecoder().raw_decode(answer.out, start.start() if start else 0)
+        language = document.get("language", ENGLISH)
+        document = bilingual.read(document, bilingual.OF_A_REPORT, language)
+        entries = [bilingual.read(each, bilingual.OF_A_FINDING, language) for each in document["findings"]]
         return InnerReport(
-            findings=tuple(map(_finding, document["findings"])),
+            findings=tuple(map(_finding, entries)),
             facts=document["facts"],
             ignored=document["summary"]["ignored"],
             coverage=Coverage(document["coverage"], document["coverage_reason"]),
@@ -162,7 +167,7 @@ def _report(answer: Outcome, tool: str) -> InnerReport:
         raise Unknown(say("`{tool} run` gave no report", tool=tool)) from None
 
 
-def _finding(entry: dict[str, Any]) -> Finding:
+def _finding(entry: Mapping[str, Any]) -> Finding:
     texts: dict[str, Any] = {name: entry.get(name) for name in ("fix", "subject", "error", "rule", "doubt")}
     flags, details = tuple(entry.get("docker_flags", ())), tuple(entry.get("details", ()))
     finding = Finding(entry["status"], entry["message"], check=entry["check"], flags=flags, details=details, **texts)

@@ -49,7 +49,8 @@ def _may_concern(name: str, finding: Finding) -> bool:
     """A finding with no rule or no subject, such as a pass, speaks for the whole check."""
     id, subject = _split(name)
     ids = (area(finding.check), finding.check, finding.rule)
-    is_named = id in ids or (finding.rule is None and _check_of(id) == finding.check)
+    is_of_its_table = area(id) == "known" and finding.check == "known.issues"
+    is_named = id in ids or (finding.rule is None and (_check_of(id) == finding.check or is_of_its_table))
     return is_named and (subject is None or (finding.subject or subject).lower() == subject)
 
 

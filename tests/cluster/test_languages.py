@@ -59,17 +59,18 @@ def test_chinese_is_shown_if_any_node_of_the_group_wrote_it(site, writer, free, 
     assert entry["english"]["fix"] == "Add 960 MiB"
 
 
-@pytest.mark.parametrize(
-    ("languages", "english"), [("en zh", "no launch"), ("zh en", "no launch"), ("zh zh", "own reports")]
-)
-def test_the_coverage_is_given_in_the_language_that_was_asked_for(site, languages, english):
-    reasons = {"en": "no launch", "zh": "没有启动命令"}
+@pytest.mark.parametrize("languages", ["en zh", "zh en", "zh zh"])
+def test_the_coverage_is_given_in_the_language_that_was_asked_for(site, languages):
+    reasons = {
+        "en": {"coverage_reason": "no launch"},
+        "zh": {"coverage_reason": "没有启动命令", "english": {"coverage_reason": "no launch"}},
+    }
     reports = [
-        site.node(number) | {"language": language, "coverage": "machine", "coverage_reason": reasons[language]}
+        site.node(number) | {"language": language, "coverage": "machine"} | reasons[language]
         for number, language in enumerate(languages.split())
     ]
     reason = site.compare(reports).coverage.reason
-    assert reason.endswith(english) and "gpu" not in reason and translated(reason, "zh") == reasons["zh"]
+    assert (reason, translated(reason, "zh")) == ("no launch", "没有启动命令")
 
 
 def test_a_language_of_a_later_release_is_read_by_its_english(site):
@@ -81,7 +82,7 @@ def test_a_language_of_a_later_release_is_read_by_its_english(site):
 def test_a_chinese_finding_without_its_english_is_refused(site, english):
     report = short_of_shm(site, 1, "zh")
     report["findings"][-1]["english"] = english
-    with pytest.raises(Unusable, match=r"a finding of limits.shm lacks `english\.(message|fix)`"):
+    with pytest.raises(Unusable, match=r"limits.shm lacks `english\.(message|fix)`"):
         read_node(report)
 
 

@@ -94,3 +94,9 @@ def test_the_server_does_not_inherit_the_language():
     english, chinese = (cli("exec", "--lang", each, "--only", "limits.shm", "--", "env") for each in ("en", "zh"))
     assert "可以启动" in chinese.stderr
     assert chinese.stdout == english.stdout
+
+
+@pytest.mark.parametrize(("format", "encoding"), [("json", "utf-8"), ("table", "gbk")])
+def test_json_is_utf8_whatever_the_terminal_takes(format, encoding):
+    options = ["--lang", "zh", "--only", "limits.pids", "--format", format]
+    assert "启动命令" in cli(*options, env={"PYTHONIOENCODING": "gbk"}, encoding=encoding).stdout

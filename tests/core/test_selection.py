@@ -113,3 +113,8 @@ def test_a_run_with_no_launch_imports_none_of_them(metax):
     modules = metax.in_fresh_process()["modules"]
     assert "mxpreflight_checks.gpu" in modules
     assert not {"mxpreflight_checks.model", "psutil", "rich"} & set(modules)
+
+
+def test_asking_for_a_known_issue_that_does_not_apply_gets_an_answer(metax):
+    (finding,) = metax.check("vllm serve /models/m", "--no-probes --only known.metax-mps-with-dp").findings
+    assert (finding.check, finding.status) == ("known.issues", "pass")

@@ -81,6 +81,13 @@ def test_check(scene, tmp_path, golden):
     golden(f"{scene.__name__}.verbose", render(report, "table", verbose=True))
 
 
+@pytest.mark.parametrize("scene", [crowded, mistyped, two_nodes])
+def test_check_in_chinese(scene, tmp_path, golden):
+    report = report_on(scene, tmp_path)._replace(language="zh")
+    for format in ("table", "markdown"):
+        golden(f"{scene.__name__}.zh.{format}", render(report, format))
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_compare(format, tmp_path, golden):
     for name, scene in (("gpu01", healthy), ("gpu02", healthy), ("gpu03", crowded)):

@@ -141,7 +141,7 @@ class Machine(WithCards, WithNetwork):
     def examine(self, launch="", options="--no-probes", host=None):
         parsed = parse([*shlex.split(options), "--", *shlex.split(launch)], {})
         examined = examine(parsed, host or FakeHost(self), parsed.operands, parsed.request)
-        prose.note(examined.report)
+        assert prose.lost_in(examined.report) == [], "a phrase has lost its translation; see docs/translation.md"
         return examined
 
     def suggest(self, launch, options="--no-probes", host=None):

@@ -3,7 +3,6 @@
 import ast
 import functools
 import gettext
-import os
 import re
 import string
 from unittest import mock
@@ -85,16 +84,18 @@ def lost(text):
         return _phrases().find_matches_as_strings(messages.translated(text, "zh"))
 
 
+_seen = set()
+
+
 def lost_in(report):
-    texts = [text for each in report.findings for text in (each.message, each.fix, each.doubt) if text]
-    texts += [report.coverage.reason] if report.coverage else []
-    texts += report.suggestion.given_up if report.suggestion else ()
-    for text in texts:
-        messages.translated(text, "zh")  # it must not raise
-    return [(phrase, str.__str__(text)) for text in texts for phrase in lost(text)]
-
-
-def note(report):
-    if path := os.environ.get("MXP_LOST"):
-        with open(path, "a") as file:
-            file.writelines(f"{phrase!r} in {text[:300]!r}\n" for phrase, text in lost_in(report))
+    """The same for a report. Most of its texts were in earlier ones, and are not looked at again."""
+    texts = [(each.check, text) for each in report.findings for text in (each.message, each.fix, each.doubt) if text]
+    texts += [("coverage", report.coverage.reason)] if report.coverage else []
+    texts += [("suggestion", text) for text in report.suggestion.given_up] if report.suggestion else []
+    found = []
+    for owner, text in texts:
+        if (key := (owner, hash(text), type(text))) not in _seen:
+            messages.translated(text, "zh")  # it must not raise
+            found += (phrases := [(phrase, text) for phrase in lost(text)])
+            _seen.update([] if phrases else [key])
+    return found
