@@ -1,22 +1,24 @@
 """How much the launch's KV cache will hold."""
 
 from mxpreflight.api import Findings, Layout, Model, Placement, Skip, check, ok, say
-from mxpreflight.api.provisional import Budget
+from mxpreflight.api.provisional import Budget, ModelUse
 
 
 @check("model.capacity", after=("gpu.count", "gpu.memory", "model.heads", "model.length", "model.fit"))
 def capacity(
-    model: Model | None, layout: Layout | None, budget: Budget | None, placement: Placement | None
+    model: Model | None, layout: Layout | None, use: ModelUse | None, budget: Budget | None, placement: Placement | None
 ) -> Findings:
     """The size of the KV cache in tokens, and how many requests of the launch's maximum length it holds.
 
     It is a range unless the launch fixes the cache's size, because the engine measures its own working memory as it
     starts. It never warns or fails: `model.fit` judges whether one request fits.
     """
-    if not (model and layout and budget):  # the checks that judge them say why
+    if not (model and layout and use and budget):  # the checks that judge them say why
         raise Skip(say("no launch with its model and cards was examined"))
     if placement and not layout.ray and len(placement.cards) < layout.workers:
         raise Skip(say("the launch has too few cards; see gpu.count"))
+    if model.heads and not use.pads_heads and not model.divides(layout.attention_tp):
+        raise Skip(say("the model cannot be split as the launch asks; see model.heads"))
     held = budget.capacity
     if held is None:
         raise Skip(_why_not_counted(model, budget))

@@ -201,3 +201,8 @@ def test_the_full_layers_of_a_hybrid_must_fit(metax, length, status):
 def test_no_figure_is_given_for_a_launch_that_lacks_cards(metax):
     assert metax.finding("model.capacity", "vllm serve /models/m -tp 16").status == "skip"
     assert metax.finding("model.capacity", "vllm serve /models/m -tp 8").status == "pass"
+
+
+def test_no_figure_is_given_for_a_split_that_the_engine_refuses(metax):
+    assert metax.finding("model.heads", "vllm serve /models/m -tp 3").status == "fail"
+    assert metax.finding("model.capacity", "vllm serve /models/m -tp 3").status == "skip"
