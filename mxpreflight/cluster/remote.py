@@ -37,7 +37,7 @@ class Job(NamedTuple):
 
     @property
     def wrapper(self) -> list[str]:
-        """Words to put before `argv`. They overrule the node's own language and encoding.
+        """Words to put before `argv`. They overrule the node's own language.
 
         An older mxpreflight would reject `--lang`, but ignores the variable.
         """

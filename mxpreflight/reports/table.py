@@ -1,5 +1,6 @@
 """The report for people: the verdict, each problem with its fix, then a line for each healthy area."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from mxpreflight.findings import Finding
@@ -38,7 +39,8 @@ def render(report: Report, verbose: bool = False, terminal: bool = False) -> str
     paragraphs += _servers(report, page, verbose)
     rest = [finding for finding in report.findings if finding.status not in PROBLEMS and report.command != "explain"]
     asked = rest if verbose else _asked_for(report, rest)
-    paragraphs.append([line for finding in asked for line in _whole(finding, page)])
+    answers = asked if verbose else _alike_skips_as_one(asked)
+    paragraphs.append([line for finding in answers for line in _whole(finding, page)])
     paragraphs.append([] if verbose else list(_areas([each for each in rest if each not in asked], page)))
     flags = gathered_flags(report.findings)
     if flags and report.facts.get("system", {}).get("container") != "kubernetes":
@@ -113,6 +115,16 @@ def _asked_for(report: Report, findings: Sequence[Finding]) -> list[Finding]:
         own = [each for each in report.findings if id in (each.check, _area(each))]
         chosen += [each for each in own if each.status != "skip"] or own
     return [each for each in findings if each in chosen]
+
+
+def _alike_skips_as_one(findings: Sequence[Finding]) -> list[Finding]:
+    """An area whose checks were all skipped for one reason gives it once."""
+    merged: list[Finding] = []
+    for area, group in itertools.groupby(findings, _area):
+        own = list(group)
+        alike = len(own) > 1 and {(each.status, each.message) for each in own} == {("skip", own[0].message)}
+        merged += [own[0]._replace(check=area)] if alike else own
+    return merged
 
 
 def _whole(finding: Finding, page: Page) -> list[str]:

@@ -90,6 +90,12 @@ def test_only_says_why_its_check_was_skipped():
     assert "skip     model.shards: " in cli("--only", "model.shards").stdout
 
 
+def test_an_area_that_was_skipped_for_one_reason_gives_it_once():
+    skips = [line for line in cli("--only", "model").stdout.splitlines() if line.startswith("skip")]
+    assert skips == ["skip     model: no launch is named"]
+    assert "skip     model.shards: " in cli("--only", "model", "--verbose").stdout
+
+
 @pytest.mark.parametrize("format", ["table", "markdown"])
 def test_a_go_with_failures_says_why(metax, format):
     reason = "in spite of 1 failure, because --fail-on never is set"
