@@ -72,7 +72,7 @@ arguments.fail(
     fix={
         "": "Give `{flag}` a value, or remove it",
         "several": "Give `{flag}` {count} values, or remove it",
-        "dashed": "Write `{flag}=VALUE` if the value starts with a dash",
+        "dashed": "If the value starts with a dash, join it to `{flag}` with `=`",
     },
     ground="source",
 )

@@ -10,9 +10,9 @@ from mxpreflight.cluster import comparison
 from mxpreflight.cluster.documents import Unusable
 from mxpreflight.cluster.node import read_node
 from mxpreflight.findings import doubted, fail
-from mxpreflight.messages import Message, translated
+from mxpreflight.messages import Message, say, translated
 from mxpreflight.redaction import Redactor
-from mxpreflight.reports.report import Report
+from mxpreflight.reports.report import Coverage, Report
 from mxpreflight.run.selection import Filter
 from support import cli, prose
 
@@ -27,8 +27,10 @@ def short_of_shm(site, number, language, free=64):
     message = text(f"/dev/shm has {free} MiB", f"/dev/shm 只有 {free} MiB")
     fix = text(f"Add {1024 - free} MiB", f"增加 {1024 - free} MiB")
     finding = doubted(fail(message, fix=fix), text("it may grow", "它可能变大"))._replace(check="limits.shm")
-    written = Report("check", "", (finding,), {}, language=language).document()
-    report = site.node(number) | {key: written[key] for key in written.keys() & {"language"}}
+    coverage = Coverage("machine", say("no launch is named"))
+    written = Report("check", "", (finding,), {}, coverage=coverage, language=language).document()
+    report = site.node(number)
+    report |= {key: written[key] for key in written.keys() & {"language", "coverage", "coverage_reason", "english"}}
     report["findings"] += json.loads(json.dumps(written["findings"]))
     return report
 

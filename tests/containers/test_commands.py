@@ -145,7 +145,7 @@ def test_exec_blocks_a_server_or_a_refusal_but_no_shell(tools, tmp_path):
 INNER = {
     "schema_version": 1,
     "coverage": "launch",
-    "coverage_reason": "its cards, model and software were examined",
+    "coverage_reason": "all was examined",
     "summary": {"ignored": 0},
     "facts": {"python": "3.10.9"},
     "findings": [{"check": "versions.torch", "status": "fail", "message": "from inside", "fix": "Mend it"}],

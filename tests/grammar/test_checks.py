@@ -45,7 +45,7 @@ def test_quiet_on_a_good_launch(launch, engine, line):
         ("vllm 0.50.0", "/m -tp two", "arguments.bad-number warn", "judged by the flags of"),
         ("vllm", "/m -tp two", "arguments.bad-number warn", "judged by the flags of"),
         (VLLM, "/m --port", "arguments.missing-value fail", "needs a value"),
-        (VLLM, "/m --host -x", "arguments.missing-value fail; flags.unlisted-flag unknown", "--host=VALUE"),
+        (VLLM, "/m --host -x", "arguments.missing-value fail; flags.unlisted-flag unknown", "to `--host` with `=`"),
         (VLLM, f"/m {KV}.kv_role", "arguments.missing-value fail", "needs a value"),
         (SGLANG, "--model /m --model-type=", "arguments.missing-value fail", "needs a value"),
         (VLLM, "/m --enforce-eager true", "arguments.needless-value fail", "--no-enforce-eager"),
@@ -172,6 +172,10 @@ def test_a_secret_is_never_quoted(launch, engine, model, words):
     result = launch(engine, [model, *words])
     assert result.verdicts
     assert "hunter2" not in result.text
+
+
+def test_the_fix_for_a_key_that_starts_with_a_dash_is_not_masked(launch):
+    assert "join it to `--api-key` with `=`" in launch(VLLM, "/m --api-key -xyzzy2").text
 
 
 @pytest.mark.parametrize("line", ["--port 1--api-key hunter2", "--host \u2014api-key hunter2", "\u2014apikey=hunter2"])

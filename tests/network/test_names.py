@@ -3,6 +3,7 @@
 import pytest
 
 from mxpreflight.errors import Unknown
+from mxpreflight.messages import say
 
 VLLM = "vllm serve /models/m"
 STORE = "sglang serve --model-path /models/m --enable-hierarchical-cache --hicache-storage-backend mooncake"
@@ -25,7 +26,7 @@ def test_names(node, launch, verdicts):
 
 def test_a_resolver_that_does_not_answer_is_no_fault_of_the_launch(node):
     def hangs(name):
-        raise Unknown(f"the look-up of {name} did not answer in 2 s")
+        raise Unknown(say("the look-up of {name} did not answer in {seconds:g} s", name=name, seconds=2))
 
     node.answers["look_up"] = hangs
     assert node.verdicts("network.names", f"{VLLM} --otlp-traces-endpoint traces.test") == ["unknown network.names"]

@@ -141,7 +141,8 @@ class Machine(WithCards, WithNetwork):
     def examine(self, launch="", options="--no-probes", host=None):
         parsed = parse([*shlex.split(options), "--", *shlex.split(launch)], {})
         examined = examine(parsed, host or FakeHost(self), parsed.operands, parsed.request)
-        assert prose.lost_in(examined.report) == [], "a phrase has lost its translation; see docs/translation.md"
+        lost = prose.lost_in(examined.report)
+        assert not lost, f"these have lost their translation (see docs/translation.md): {lost}"
         return examined
 
     def suggest(self, launch, options="--no-probes", host=None):
