@@ -44,7 +44,7 @@ def render(report: Report, verbose: bool = False, terminal: bool = False) -> str
     paragraphs.append([] if verbose else list(_areas([each for each in rest if each not in asked], page)))
     flags = gathered_flags(report.findings)
     if flags and report.facts.get("system", {}).get("container") != "kubernetes":
-        paragraphs.append([f"{page.shown(say('Add to docker run:'), BOLD)} {page.shown(' '.join(flags))}"])
+        paragraphs.append([page.shown(say("Add to docker run: "), BOLD) + page.shown(" ".join(flags))])
     if report.suggestion:
         from mxpreflight.reports import suggestions
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 OPENING = "（【《「『“‘"
 CLOSING = "，。、；：！？）】》」』”’"
+MEASURE_WORDS = "个张条次秒台块层"
 _PUNCTUATION = OPENING + CLOSING
 # These hold together in spite of their spaces or brackets: a command in backticks, a size, and a folder's name.
-_BOUND = r"(?<![0-9A-Za-z`])`[^ `][^`]*`|[0-9] [KMGT]iB"
+_BOUND = r"(?<![0-9A-Za-z`])`[^ `][^`]*`|[0-9] (?:[KMGT]iB|Gb/s)"
 _FOLDER = f"（[^ /{_PUNCTUATION}]*）(?=[!-~])"
 
 
@@ -51,7 +52,8 @@ def _pieces(text: str) -> Iterator[str]:
         # Chinese in one run with Latin letters is part of a path or a name, since our own has spaces around those.
         is_prose = columns(run) == 2 * len(run) and all(columns(character) for character in run)
         for part in run if is_prose else [run]:
-            if piece and (spaces or piece[-1] not in OPENING) and part not in CLOSING:
+            counted = piece[-1:].isdigit() and part in MEASURE_WORDS
+            if piece and (spaces or piece[-1] not in OPENING) and part not in CLOSING and not counted:
                 yield piece
                 piece = ""
             piece, spaces = piece + spaces + part, ""

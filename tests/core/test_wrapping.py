@@ -44,6 +44,11 @@ def test_chinese_fills_the_line():
     assert wrapped("显存不足，无法启动（见日志）", 8) == ["显存不", "足，无法", "启动（见", "日志）"]
 
 
+def test_a_number_stays_with_its_unit():
+    assert wrapped("可见 2 张卡", 7) == ["可见", "2 张卡"]
+    assert wrapped("at 400 Gb/s", 8) == ["at", "400 Gb/s"]
+
+
 @pytest.mark.parametrize(("text", "width"), [("ab", 2), ("显存，", 6), ("e\u0301", 1), ("\x1b[1;31m卡\x1b[0m", 2)])
 def test_columns(text, width):
     assert columns(text) == width
