@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import Literal, TypeVar
+from typing import Literal
 
 from mxpreflight.errors import Unknown
 from mxpreflight.facts import provided_in
@@ -17,8 +17,6 @@ from mxpreflight.verdicts import worded
 
 CHECK = "launch.parallel"
 MOST_RANKS = 1 << 16
-
-T = TypeVar("T")
 
 
 class Layout(NamedTuple):
@@ -72,14 +70,6 @@ def require_workable(sizes: Mapping[str, int], unchecked: Collection[str] = ()) 
             doubt = say("the engine may take it for 1") if flag in unchecked else None
             trouble = Trouble("size-below-one", subject=flag, doubt=doubt, flag=f"--{flag}", count=count)
             raise Unworkable(CHECK, trouble.but(changes=[Change(f"--{flag}", "1")]))
-
-
-def if_known(read: Callable[[], T]) -> T | None:
-    """A value that the rest can do without."""
-    try:
-        return read()
-    except Unknown:
-        return None
 
 
 def judged(*rules: Iterable[Trouble]) -> Iterator[Trouble]:

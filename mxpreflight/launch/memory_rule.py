@@ -3,10 +3,9 @@
 import math
 from typing import Literal
 
-from mxpreflight.errors import Unknown
+from mxpreflight.errors import Unknown, if_known
 from mxpreflight.launch.cache_rule import CacheRule
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import if_known
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.text import GIB

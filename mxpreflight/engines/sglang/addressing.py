@@ -1,8 +1,8 @@
 """How SGLang finds this node's own address, and how its nodes reach one another."""
 
 from mxpreflight.engines.sglang.layout import rendezvous_doubt
+from mxpreflight.errors import if_known
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.messages import say
 

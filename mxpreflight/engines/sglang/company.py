@@ -1,10 +1,10 @@
 """How an SGLang server gets on with others: what it wants of a partner, and how it shares a card."""
 
 from mxpreflight.engines.sglang.front_ends import in_dynamo
+from mxpreflight.errors import if_known
 from mxpreflight.launch.company.handover import cache_dtype, cache_dtype_doubt, dtype, page_doubt
 from mxpreflight.launch.company.terms import UNCHECKED, Handover, Term
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.placement import Placement
 from mxpreflight.messages import say
 

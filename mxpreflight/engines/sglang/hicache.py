@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator
 
 from mxpreflight.engines.sglang import mooncake_store
-from mxpreflight.errors import Unknown
+from mxpreflight.errors import Unknown, if_known
 from mxpreflight.launch.budget import Budget
 from mxpreflight.launch.caches import mooncake
 from mxpreflight.launch.caches.mooncake import StoreSettings
 from mxpreflight.launch.context import Context, guarded
 from mxpreflight.launch.documents import load_json, load_json_file, load_yaml
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Mirrored, Need, Pool, in_doubt
 from mxpreflight.messages import say

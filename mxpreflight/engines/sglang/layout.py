@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from mxpreflight.errors import if_known
 from mxpreflight.findings import Change
 from mxpreflight.launch.context import Context, endpoint
 from mxpreflight.launch.flags.settings import Flags
@@ -10,7 +11,6 @@ from mxpreflight.launch.layout import (
     MOST_RANKS,
     Layout,
     arithmetic,
-    if_known,
     judged,
     rank_out_of_range,
     require_workable,

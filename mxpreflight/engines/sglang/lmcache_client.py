@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from mxpreflight.engines.sglang.hicache import other_prefix_cache
+from mxpreflight.errors import if_known
 from mxpreflight.facts.packages import Packages
 from mxpreflight.launch.caches import lmcache
 from mxpreflight.launch.context import Context, endpoint, guarded
 from mxpreflight.launch.documents import load_yaml
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Need, in_doubt
 from mxpreflight.messages import say

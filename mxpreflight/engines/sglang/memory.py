@@ -2,9 +2,9 @@
 
 from mxpreflight.engines.sglang.kv_cache import cache_rule
 from mxpreflight.engines.sglang.switches import switched_off, switched_on
-from mxpreflight.errors import Unknown
+from mxpreflight.errors import Unknown, if_known
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import Layout, if_known
+from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.memory_rule import MemoryRule, offloaded
 from mxpreflight.messages import say
 from mxpreflight.text import GIB

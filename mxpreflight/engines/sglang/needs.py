@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from mxpreflight.engines.sglang import hicache, lmcache_client, ports
 from mxpreflight.engines.sglang.layout import SETS_EP_VARIABLE
+from mxpreflight.errors import if_known
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches import mooncake
 from mxpreflight.launch.caches.offload import weight_offload
 from mxpreflight.launch.company import front_needs
 from mxpreflight.launch.context import Context, guarded
 from mxpreflight.launch.flags.front_ends import front_end
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.needs import Feature, Import, Need, Transport, in_doubt
 from mxpreflight.messages import say

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from mxpreflight.engines.sglang.front_ends import in_dynamo
 from mxpreflight.engines.sglang.layout import OTHER_RENDEZVOUS, rendezvous_doubt
+from mxpreflight.errors import if_known
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Bind, Need, in_doubt
 from mxpreflight.messages import say
 

@@ -1,7 +1,8 @@
 """How vLLM finds this node's own address, and how its nodes reach one another."""
 
+from mxpreflight.errors import if_known
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import Layout, if_known
+from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.network.addressing import Addressing
 from mxpreflight.messages import say
 

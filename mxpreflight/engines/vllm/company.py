@@ -6,6 +6,7 @@ from mxpreflight.data import Tables
 from mxpreflight.engines.vllm import dynamo, ports
 from mxpreflight.engines.vllm.connectors import ROLES
 from mxpreflight.engines.vllm.offloading import EXTRA, Config
+from mxpreflight.errors import if_known
 from mxpreflight.facts.packages import Packages
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.company.handover import cache_dtype, cache_dtype_doubt, dtype, page_doubt
@@ -13,7 +14,6 @@ from mxpreflight.launch.company.terms import UNCHECKED, Handover, Term
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.flags.front_ends import front_end
 from mxpreflight.launch.flags.reader import installed_version
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.model.config import Model
 from mxpreflight.messages import say
 

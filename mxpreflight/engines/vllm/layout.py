@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from mxpreflight.errors import if_known
 from mxpreflight.facts.cards import Vendor, Visible
 from mxpreflight.findings import Change
 from mxpreflight.launch.context import Context
@@ -11,7 +12,6 @@ from mxpreflight.launch.layout import (
     MOST_RANKS,
     Layout,
     arithmetic,
-    if_known,
     judged,
     rank_out_of_range,
     require_workable,

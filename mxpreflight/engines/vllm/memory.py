@@ -1,8 +1,8 @@
 """How vLLM takes a card's memory."""
 
 from mxpreflight.engines.vllm.kv_cache import cache_rule
+from mxpreflight.errors import if_known
 from mxpreflight.launch.context import Context
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.memory_rule import MemoryRule, WhenBusy, offloaded
 from mxpreflight.messages import say
 

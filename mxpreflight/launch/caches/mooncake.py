@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from mxpreflight.errors import if_known
 from mxpreflight.launch.context import Context, endpoint, guarded
 from mxpreflight.launch.documents import load_json_file
-from mxpreflight.launch.layout import if_known
 from mxpreflight.launch.needs import Endpoint, Feature, Need, Pool, Transport, in_doubt
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple

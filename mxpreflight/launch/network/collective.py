@@ -1,9 +1,10 @@
 """NCCL's use of RDMA. MCCL's variables are read in the same way."""
 
+from mxpreflight.errors import if_known
 from mxpreflight.facts import Facts
 from mxpreflight.facts.rdma import Port
 from mxpreflight.invocation import Environment
-from mxpreflight.launch.layout import Layout, if_known
+from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.network import selectors
 from mxpreflight.launch.network.peers import Peers
 from mxpreflight.launch.network.selection import Chooser, GidChoice, Selection

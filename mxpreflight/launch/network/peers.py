@@ -1,13 +1,13 @@
 """How the other nodes of a launch and this one will find each other. No host is contacted."""
 
-from mxpreflight.errors import Skip, Unknown
+from mxpreflight.errors import Skip, Unknown, if_known
 from mxpreflight.facts import Facts, fact
 from mxpreflight.facts.cards import Cards, Visible
 from mxpreflight.facts.network import Network, addresses_of
 from mxpreflight.host import Host, network, system
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.flags.settings import Flags
-from mxpreflight.launch.layout import Layout, if_known
+from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.needs import Endpoint
 from mxpreflight.launch.network.span import Span
 from mxpreflight.messages import say

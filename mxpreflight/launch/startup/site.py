@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from mxpreflight.errors import Skip, Unknown
+from mxpreflight.errors import Skip, Unknown, if_known
 from mxpreflight.facts.cards import Visible
 from mxpreflight.facts.interpreter import find_program
 from mxpreflight.facts.launch_doubts import purpose_doubt
@@ -107,10 +107,7 @@ class Site:
 
     def flag(self, name: str) -> str | None:
         """A flag's value in lower case: empty where it is absent, and None where that is not certain."""
-        try:
-            return self.context.flags.text(name, "").lower()
-        except Unknown:
-            return None
+        return if_known(lambda: self.context.flags.text(name, "").lower())
 
     def title(self, distribution: str) -> str:
         """Such as `vllm 0.13.0`."""
