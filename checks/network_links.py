@@ -1,6 +1,6 @@
 """The links that a launch across nodes will use."""
 
-from mxpreflight.api import Findings, Interface, Invocation, Network, Rules, Unknown, check, ok, say, skip
+from mxpreflight.api import Findings, Interface, Invocation, Network, Rules, check, ok, say, skip
 from mxpreflight.api.provisional import Links, RdmaUse, Rendezvous, Span, selectors
 
 from . import network_address
@@ -51,17 +51,10 @@ def links(
 
 
 def _named(invocation: Invocation, network: Network, span: Span) -> set[str]:
-    names = set(_known_value(invocation, GLOO).split(","))
-    if text := _known_value(invocation, f"{span.collective}_SOCKET_IFNAME"):
+    names = set(invocation.env.known_value(GLOO).split(","))  # network.interfaces reports one that is not known
+    if text := invocation.env.known_value(f"{span.collective}_SOCKET_IFNAME"):
         names |= {each.name for each in network.outward if selectors.collective("", text).selects(each.name)}
     return names
-
-
-def _known_value(invocation: Invocation, name: str) -> str:
-    try:
-        return invocation.env.get(name, "")
-    except Unknown:  # network.interfaces says so
-        return ""
 
 
 def _toward(meeting: Rendezvous | None, network: Network) -> set[str]:

@@ -110,10 +110,7 @@ def pcie(
 
 
 def _avoids_direct_traffic(vendor: Vendor, invocation: Invocation) -> bool:
-    try:
-        return invocation.env.get(f"{vendor.collective}_P2P_DISABLE") == "1"
-    except Unknown:
-        return False
+    return invocation.env.known_value(f"{vendor.collective}_P2P_DISABLE") == "1"
 
 
 def _unlinked(

@@ -82,7 +82,7 @@ def _libcuda(host: Host, path: str) -> Libcuda:
 def _compat_on_request(host: Host, facts: Facts) -> list[str]:
     """The folder that vLLM puts ahead of LD_LIBRARY_PATH when asked to (`vllm/env_override.py`)."""
     invocation = facts.get(Invocation)
-    switch, chosen, conda = (_known(invocation, name) for name in (COMPAT_SWITCH, COMPAT_PATH, "CONDA_PREFIX"))
+    switch, chosen, conda = map(invocation.env.known_value, (COMPAT_SWITCH, COMPAT_PATH, "CONDA_PREFIX"))
     if switch.strip().lower() not in ("1", "true") or not invocation.may_import("vllm"):
         return []
     packages = facts.find(Packages)
@@ -91,13 +91,6 @@ def _compat_on_request(host: Host, facts: Facts) -> list[str]:
     torch = facts.find(CudaTorch)
     folders = [chosen, conda and f"{conda}/cuda-compat", f"/usr/local/cuda-{torch.cuda}/compat" if torch else ""]
     return [folder for folder in folders if folder and host.kind(folder) == "folder"][:1]
-
-
-def _known(invocation: Invocation, name: str) -> str:
-    try:
-        return invocation.env.get(name, "")
-    except Unknown:
-        return ""
 
 
 def _computed_request(invocation: Invocation) -> str | None:

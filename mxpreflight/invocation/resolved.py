@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from mxpreflight.errors import Unknown
+from mxpreflight.errors import Unknown, if_known
 from mxpreflight.invocation import engines
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
@@ -40,6 +40,10 @@ class Environment(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def known_value(self, name: str) -> str:
+        """Empty where the variable is not set, or its value is not known."""
+        return if_known(lambda: self.get(name)) or ""
 
     def entries(self, name: str) -> tuple[list[str], bool]:
         """The known entries of a search path, and whether they are all of it."""
