@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from mxpreflight.messages import say
 
-KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
 
 def parse_size(text: str) -> int:

@@ -19,8 +19,8 @@ STARTERS = ("run", "python", "probe")
 class OfProcess(Host):
     """Its answers make an ordinary snapshot, whose environment is the server's."""
 
-    def __init__(self, pid: int, patience: float = 1, longest: float = float("inf")) -> None:
-        super().__init__(patience, longest)
+    def __init__(self, pid: int, longest: float = float("inf")) -> None:
+        super().__init__(longest=longest)
         self.pid = pid
 
     def _answer(self, reader: Callable[..., Any], question: Question) -> Answer:

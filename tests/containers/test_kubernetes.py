@@ -57,9 +57,9 @@ spec:
 """
 
 
-def apply(machine, text, command=APPLY):
+def apply(machine, text):
     machine.write("/work/chat.yaml", text)
-    return problems(machine, command)
+    return problems(machine, APPLY)
 
 
 def test_a_sound_manifest_is_quiet_on_a_laptop_and_on_a_busy_host(machine):

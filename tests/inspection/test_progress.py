@@ -23,8 +23,8 @@ COMPILING = stack("torch/_inductor/scheduler.py:fuse")
 SPINS = {"cpu": 1}
 
 
-def tcp(state, local, remote=("0.0.0.0", 0), queued=0):
-    return {"state": state, "local": list(local), "remote": list(remote), "queued": queued}
+def tcp(state, local, remote=("0.0.0.0", 0)):
+    return {"state": state, "local": list(local), "remote": list(remote), "queued": 0}
 
 
 API = tcp("listening", ("0.0.0.0", 8000))

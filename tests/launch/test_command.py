@@ -1,7 +1,6 @@
 import pytest
 
-VLLM, SGLANG = "vllm serve org/m", "sglang serve --model-path org/m"
-TWO = "--nnodes 2 --dist-init-addr 127.0.0.1:5000"
+VLLM = "vllm serve org/m"
 
 
 @pytest.fixture(autouse=True)

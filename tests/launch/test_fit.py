@@ -1,10 +1,6 @@
 import pytest
 
 VLLM, SGLANG = "vllm serve /models/m", "sglang serve --model-path /models/m"
-SHARD = "/models/m/model-00002-of-00002.safetensors"
-
-
-YARN = {"rope_scaling": {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32768}}
 
 
 @pytest.mark.parametrize(
