@@ -17,7 +17,7 @@ from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.draft import Draft
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.use import ModelUse
-from mxpreflight.launch.model.weights import Weights
+from mxpreflight.launch.model.weights import Weights, lacks_a_shard
 from mxpreflight.launch.placement import Placement
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
@@ -81,7 +81,7 @@ def budget(
     )
     if not (weights and model and use) or math.isinf(rule.offloaded):
         return found
-    if any(shard.kind and shard.needed for shard in weights.shards):
+    if lacks_a_shard(weights.shards):
         return found
     draft = context.facts.find(Draft) or Draft()
 

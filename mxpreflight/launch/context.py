@@ -21,6 +21,7 @@ from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Rejected, Trouble
 
 Loader = Callable[[Host, str], Any]
+DTYPE_ALIASES = {"half": "float16", "float": "float32"}
 
 
 class Context(NamedTuple):
@@ -47,6 +48,12 @@ class Context(NamedTuple):
         """The name of the cards' vendor."""
         vendor = self.facts.find(Vendor)
         return vendor.name if vendor else None
+
+    @property
+    def dtype(self) -> str:
+        """The launch's --dtype, in full."""
+        named = self.flags.text("dtype", "auto")
+        return DTYPE_ALIASES.get(named, named)
 
     def file_doubt(self) -> str | None:
         """Why a file may be otherwise by the time that the server reads it."""

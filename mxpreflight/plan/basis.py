@@ -18,7 +18,7 @@ from mxpreflight.launch.context import Context
 from mxpreflight.launch.engine import Engine
 from mxpreflight.launch.model.config import Model
 from mxpreflight.launch.model.use import ModelUse
-from mxpreflight.launch.model.weights import Weights
+from mxpreflight.launch.model.weights import Weights, lacks_a_shard
 from mxpreflight.launch.outline import Speller
 from mxpreflight.launch.sizing.search import USUAL_SHARE, Hardware, Workload
 from mxpreflight.messages import say
@@ -124,7 +124,7 @@ def require_model(examiner: Examiner, start: Start, named: str) -> None:
     try:
         start.facts.get(Model)
         weights = start.facts.get(Weights)
-        if weights.size and not any(shard.kind and shard.needed for shard in weights.shards):
+        if weights.size and not lacks_a_shard(weights.shards):
             return
         reason = say("its weights have no size that can be read")
     except (Unknown, Skip) as error:

@@ -64,7 +64,7 @@ def _of_modelslim(context: Context, folder: ModelFolder) -> Iterator[Trouble]:
 
 
 def refused_types(context: Context) -> Iterator[Trouble]:
-    cards, asked = dtype.capabilities(context), dtype.asked(context)
+    cards, asked = dtype.capabilities(context), context.dtype
     if asked == "bfloat16" and cards and cards[0][0] < dtype.FIRST_WITH_BFLOAT16:
         mixed = cards[-1][0] >= dtype.FIRST_WITH_BFLOAT16
         doubt = say("the engine may look only at another of the cards") if mixed else None

@@ -15,7 +15,6 @@ from mxpreflight.launch.needs import Needs
 from mxpreflight.launch.placement import Placement
 from mxpreflight.messages import say, size
 
-DTYPE_ALIASES = {"half": "float16", "float": "float32"}
 CACHE_ALIASES = {"bf16": "auto", "bfloat16": "auto", "float16": "auto", "fp8": "fp8_e4m3"}
 
 
@@ -73,9 +72,8 @@ def _shape(model: Model) -> str | None:
 
 def dtype(context: Context) -> str | None:
     """What `--dtype` comes to. None where the engine chooses by rules of its own."""
-    given = context.flags.text("dtype", "auto")
-    if given != "auto":
-        return DTYPE_ALIASES.get(given, given)
+    if context.dtype != "auto":
+        return context.dtype
     model, placement = context.facts.find(Model), context.facts.find(Placement)
     lacks_bfloat16 = placement and any(card.capability and card.capability < (8, 0) for card in placement.cards)
     stored = model and (model.config.get("dtype") or model.config.get("torch_dtype"))

@@ -11,23 +11,16 @@ from mxpreflight.messages import say
 from mxpreflight.trouble import Trouble
 
 FIRST_WITH_BFLOAT16 = (8, 0)
-SPELLINGS = {"half": "float16", "float": "float32"}
 
 
 def troubles(context: Context, use: ModelUse) -> Iterator[Trouble]:
     if context.vendor != "nvidia":
         raise Skip(say("only NVIDIA's cards and kernels are known to refuse a 16-bit type"))
-    if asked(context) == "auto" and not context.flags.has("quantization"):
+    if context.dtype == "auto" and not context.flags.has("quantization"):
         raise Skip(say("the launch leaves the type and the kernels to the engine"))
     if not capabilities(context):
         raise Skip(say("the cards' compute capability is not known"))
     yield from list(use.parts.dtype(context))[:1]
-
-
-def asked(context: Context) -> str:
-    """The launch's --dtype, in full."""
-    named = context.flags.text("dtype", "auto")
-    return SPELLINGS.get(named, named)
 
 
 def capabilities(context: Context) -> list[tuple[tuple[int, int], str]]:
@@ -38,8 +31,8 @@ def capabilities(context: Context) -> list[tuple[tuple[int, int], str]]:
 
 def is_bfloat16(context: Context) -> bool:
     """Whether the engine is sure to compute in it. Left to choose, both take float16 on older cards."""
-    if asked(context) != "auto":
-        return asked(context) == "bfloat16"
+    if context.dtype != "auto":
+        return context.dtype == "bfloat16"
     model, cards = context.facts.find(Model), capabilities(context)
     stored = model and (model.config.get("dtype") or model.config.get("torch_dtype"))
     return stored == "bfloat16" and bool(cards) and cards[0][0] >= FIRST_WITH_BFLOAT16

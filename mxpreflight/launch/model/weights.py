@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mxpreflight.errors import Skip, Unknown
@@ -63,6 +63,11 @@ class Weights(NamedTuple):
     troubles: tuple[Trouble, ...] = ()
 
 
+def lacks_a_shard(shards: Iterable[Shard]) -> bool:
+    """Whether one that the engine needs is missing or damaged."""
+    return any(shard.kind and shard.needed for shard in shards)
+
+
 @fact
 def weights(context: Context, folder: ModelFolder, use: ModelUse) -> Weights:
     if folder.gguf:
@@ -96,7 +101,7 @@ def examine(context: Context, folder: ModelFolder, model: Model, use: ModelUse) 
         except Unknown as error:
             unread.append(error)
     troubles = list(_troubles(context, folder, use, shards))
-    if unread and not any(shard.kind and shard.needed for shard in shards):
+    if unread and not lacks_a_shard(shards):
         raise unread[0]
     if unread:
         troubles.append(Trouble("unread", subject="unread", reason=str(unread[0])))

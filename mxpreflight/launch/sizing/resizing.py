@@ -15,7 +15,7 @@ from mxpreflight.launch.memory_rule import MemoryRule
 from mxpreflight.launch.model.config import Model, described
 from mxpreflight.launch.model.draft import Draft
 from mxpreflight.launch.model.use import ModelUse
-from mxpreflight.launch.model.weights import Weights
+from mxpreflight.launch.model.weights import Weights, lacks_a_shard
 from mxpreflight.launch.placement import Placement
 from mxpreflight.launch.sizes import Resize, Sizer, Sizes
 from mxpreflight.launch.sizing import search, splits
@@ -58,7 +58,7 @@ class _Launch(NamedTuple):
 def resize(facts: Facts, engine: Engine, context: Context, layout: Layout, use: ModelUse) -> Resize:
     if layout.cards_in_all > MOST_CARDS or layout.nnodes > search.MOST_NODES:
         return Resize()
-    pickings = _pickings(facts, context, layout, engine.sizer(context))
+    pickings = _pickings(facts, context, engine.sizer(context))
     launch = _launch(engine, context, use, pickings)
     if pickings is None:
         return _best(launch, list(_by_sizes_alone(launch)), launch.workload.sizer.own.cards)
@@ -68,7 +68,7 @@ def resize(facts: Facts, engine: Engine, context: Context, layout: Layout, use: 
     return _elsewhere(launch, pickings) if launch.weighed and not launch.workload.sizer.tied else Resize()
 
 
-def _pickings(facts: Facts, context: Context, layout: Layout, sizer: Sizer) -> Pickings | None:
+def _pickings(facts: Facts, context: Context, sizer: Sizer) -> Pickings | None:
     placement = facts.find(Placement)
     if placement is None:
         return None
@@ -92,7 +92,7 @@ def _launch(engine: Engine, context: Context, use: ModelUse, pickings: Pickings 
         rule = engine.memory_rule(context, min(card.total or 0 for card in pickings.cards.cards))
         if layout.ray:  # the other nodes are taken to be like this one
             nodes = math.ceil(layout.cards_in_all / max(1, len(pickings.visible.cards)))
-    whole = weights is not None and not any(shard.kind and shard.needed for shard in weights.shards)
+    whole = weights is not None and not lacks_a_shard(weights.shards)
     weighed = bool(pickings and whole and not math.isinf(rule.offloaded))
     length, draft = _length(model, use), facts.find(Draft) or Draft()
     workload = Workload(
