@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mxpreflight.engines.sglang.switches import switched_off
 from mxpreflight.launch.context import truthy
 from mxpreflight.launch.startup import demands
 from mxpreflight.launch.startup.parts import Demand, Kernels, PlatformChoice, Use
@@ -65,7 +66,7 @@ def _triton(site: Site) -> Use | None:
 
 
 def _deep_gemm(site: Site) -> Use | None:
-    is_on = site.env.get("SGLANG_ENABLE_JIT_DEEPGEMM", "1").lower() not in ("0", "false", "no", "n")
+    is_on = not switched_off(site.env.get("SGLANG_ENABLE_JIT_DEEPGEMM"))
     return Use(way_out="SGLANG_ENABLE_JIT_DEEPGEMM=0") if is_on and site.packages.module("deep_gemm") else None
 
 

@@ -86,10 +86,19 @@ def _uses_ray(context: Context, world: int) -> bool:
     return bool(visible and len(visible.cards) < world)
 
 
+def one_engine_to_a_server(flags: Flags) -> bool:
+    return flags.has("data-parallel-rank") or flags.switch("data-parallel-external-lb")
+
+
+def first_rank(flags: Flags) -> int:
+    """The first data-parallel rank that this command runs."""
+    return flags.integer("data-parallel-rank", 0) or flags.integer("data-parallel-start-rank", 0)
+
+
 def _local_ranks(flags: Flags) -> int | None:
     """The data-parallel ranks that this command runs, where it says."""
     local = flags.integer("data-parallel-size-local", None)
-    if flags.has("data-parallel-rank") or flags.switch("data-parallel-external-lb"):
+    if one_engine_to_a_server(flags):
         return local or 1
     return local
 
@@ -119,7 +128,7 @@ def _part_of_ranks(flags: Flags, world: int, dp: int) -> _Part:
 
 
 def _rank_of_command(flags: Flags, local: int) -> int:
-    first = flags.integer("data-parallel-rank", 0) or flags.integer("data-parallel-start-rank", 0)
+    first = first_rank(flags)
     if first > 0:
         return math.ceil(min(first, MOST_RANKS) / max(1, local))
     return 1 if flags.switch("headless") else 0  # the front end is another command

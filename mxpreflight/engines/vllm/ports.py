@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mxpreflight.engines.vllm import dynamo
+from mxpreflight.engines.vllm.layout import first_rank, one_engine_to_a_server
 from mxpreflight.errors import Unknown
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.context import Context
@@ -52,15 +53,11 @@ def _may_reuse_port(context: Context) -> bool:
 def _api_servers(flags: Flags) -> int:
     if flags.has("api-server-count"):
         return flags.integer("api-server-count", 1)
-    if _one_engine_to_a_server(flags) or flags.switch("data-parallel-multi-port-external-lb"):
+    if one_engine_to_a_server(flags) or flags.switch("data-parallel-multi-port-external-lb"):
         return 1
     if flags.has("data-parallel-start-rank") or flags.switch("data-parallel-hybrid-lb"):
         return flags.integer("data-parallel-size-local", 1)
     return flags.integer("data-parallel-size", 1)
-
-
-def _one_engine_to_a_server(flags: Flags) -> bool:
-    return flags.has("data-parallel-rank") or flags.switch("data-parallel-external-lb")
 
 
 def _engines_here(flags: Flags) -> range | None:
@@ -68,10 +65,10 @@ def _engines_here(flags: Flags) -> range | None:
     try:
         if flags.integer("node-rank", 0) > 0:
             return None
-        first = flags.integer("data-parallel-rank", 0) or flags.integer("data-parallel-start-rank", 0)
+        first = first_rank(flags)
         if flags.switch("headless") and not first:
             return None
-        usual = 1 if _one_engine_to_a_server(flags) else flags.integer("data-parallel-size", 1)
+        usual = 1 if one_engine_to_a_server(flags) else flags.integer("data-parallel-size", 1)
         count = flags.integer("data-parallel-size-local", usual)
     except Unknown:
         return None
