@@ -1,6 +1,5 @@
 """Launches that span nodes: whether the nodes' commands add up to whole servers."""
 
-import ipaddress
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,6 +9,7 @@ from mxpreflight.cluster import rules
 from mxpreflight.cluster.names import fold, spread
 from mxpreflight.cluster.node import Launch, Node
 from mxpreflight.findings import Finding, Findings, doubted, ok, skip, unknown
+from mxpreflight.host.network import is_address
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
@@ -82,7 +82,7 @@ def _members(nodes: Sequence[Node]) -> Iterator[Joiner]:
     for node, launch in spanning:
         host, port = launch.rendezvous or ("", 0)
         if host not in places:
-            places[host] = _owner(owners.get(host) or ([] if _is_address(host) else owners[host.partition(".")[0]]))
+            places[host] = _owner(owners.get(host) or ([] if is_address(host) else owners[host.partition(".")[0]]))
         place = node.name if host in ITSELF and launch.rank == 0 else places[host]
         yield Joiner(node, launch, Meeting(place or host, port, bool(place)))
 
@@ -92,14 +92,6 @@ def _owner(candidates: Sequence[Node]) -> str | None:
     if len(candidates) > 1:
         candidates = [node for node in candidates if node.launch and node.launch.rank == 0]
     return candidates[0].name if len(candidates) == 1 else None
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
 
 
 def _teams(members: Iterable[Joiner]) -> list[Team]:
@@ -167,7 +159,7 @@ def _ranks(team: Team, silent: Sequence[Node]) -> Finding:
         return skip(say("follows from {check}", check="cluster.sizes"))
     if _copies(team) > 1 and len({member.meeting for member in team}) > 1:
         return skip(say("follows from {check}", check="cluster.rendezvous"))
-    if _copies(team) > 1 and not (team[0].meeting.owner or _is_address(team[0].meeting.place)):
+    if _copies(team) > 1 and not (team[0].meeting.owner or is_address(team[0].meeting.place)):
         return rules.SHARED_NAME(nodes=_names(team), copies=_copies(team), address=team[0].address)
     judge = _given_ranks if first.ranks_given else _spread_engines
     finding = judge(team, missing, doubled)
@@ -228,7 +220,7 @@ def _rendezvous(team: Team, *, certain: bool) -> Finding:
 def _may_yet_meet(team: Team, meetings: set[Meeting]) -> str | None:
     if len({meeting.port for meeting in meetings}) > 1:
         return None
-    if not all(meeting.owner or _is_address(meeting.place) for meeting in meetings):
+    if not all(meeting.owner or is_address(meeting.place) for meeting in meetings):
         return say("a name may stand for the same node")
     anywhere = any(m.launch.rank == 0 and m.launch.rendezvous and m.launch.rendezvous[0] in ITSELF for m in team)
     if anywhere and len(meetings) == 2 and sum(meeting.owner for meeting in meetings) == 1:

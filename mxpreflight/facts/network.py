@@ -8,6 +8,8 @@ from mxpreflight.host import Host, network
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
+BRIDGES = ("docker", "virbr", "br-", "cni")  # how the names of container engines' interfaces start
+
 
 class Interface(NamedTuple):
     name: str
@@ -31,7 +33,7 @@ class Network(NamedTuple):
     def outward(self) -> tuple[Interface, ...]:
         """The interfaces that another node might reach, those of container engines last."""
         reachable = (each for each in self.interfaces if each.up and any(map(is_routable, each.addresses)))
-        return tuple(sorted(reachable, key=lambda each: each.name.startswith(("docker", "virbr", "br-", "cni"))))
+        return tuple(sorted(reachable, key=lambda each: each.name.startswith(BRIDGES)))
 
 
 class Listener(NamedTuple):

@@ -14,7 +14,7 @@ from mxpreflight.messages import say
 LOOK_UP_SECONDS = 2.0
 
 
-def _is_address(text: str) -> bool:
+def is_address(text: str) -> bool:
     import ipaddress
 
     try:
@@ -32,14 +32,14 @@ def _is_number(text: str) -> bool:
     return re.fullmatch(r"[0-9]{1,20}", text) is not None
 
 
-@reader("interfaces", answer=[{"name": str, "up": bool, "mtu": int, "addresses": [_is_address]}])
+@reader("interfaces", answer=[{"name": str, "up": bool, "mtu": int, "addresses": [is_address]}])
 def interfaces() -> list[dict[str, Any]]:
     from mxpreflight.host import netlink
 
     return netlink.interfaces()
 
 
-@reader("look_up", answer=[_is_address])
+@reader("look_up", answer=[is_address])
 def look_up(name: str, *, seconds: float = LOOK_UP_SECONDS) -> list[str]:
     """A name's addresses, in the resolver's order; none where it does not resolve. Offline, resolvers hang."""
     import socket

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mxpreflight.invocation.process import base_name
-from mxpreflight.invocation.servers import is_python, python_target
+from mxpreflight.invocation.servers import without_python
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
@@ -47,7 +47,7 @@ KINDS = (
 
 def router_in(argv: Sequence[str]) -> tuple[RouterKind, Sequence[str]] | None:
     """The router that these words start, if they start one, and its arguments."""
-    words = python_target(argv[1:])[1] if argv and is_python(argv[0]) else argv
+    words = without_python(argv)
     if not words or {"-h", "--help", "--version", "-V"} & set(words) or list(words[1:2]) == ["server"]:
         return None
     kind = next((each for each in KINDS if re.fullmatch(each.started_as, base_name(words[0]))), None)

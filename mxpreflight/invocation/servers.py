@@ -75,11 +75,16 @@ def recognise(argv: Sequence[str]) -> Server | None:
     return None
 
 
+def without_python(argv: Sequence[str]) -> Sequence[str]:
+    """The words from the name of the program, module or script on."""
+    return python_target(argv[1:])[1] if argv and is_python(argv[0]) else argv
+
+
 def others(commands: Iterable[Sequence[str]]) -> list[str]:
     """The titles of the servers among these commands that are known and not examined."""
     found = []
     for argv in commands:
-        words = python_target(argv[1:])[1] if argv and is_python(argv[0]) else argv
+        words = without_python(argv)
         if words and not {"-h", "--help", "--version"} & set(words):
             start = " ".join([base_name(words[0]), *words[1:3]])
             found += [title for title, pattern in OTHERS.items() if re.match(f"(?:{pattern})(?: |$)", start)]

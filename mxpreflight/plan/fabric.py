@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.facts import Facts
 from mxpreflight.facts.cards import Vendor
-from mxpreflight.facts.network import Interface, Network, is_routable, listeners
+from mxpreflight.facts.network import BRIDGES, Interface, Network, is_routable, listeners
 from mxpreflight.facts.rdma import Port, Rdma
 from mxpreflight.host import Host, network
 from mxpreflight.invocation import Invocation
@@ -114,7 +114,7 @@ def _interface(machine: Facts, preferred: Sequence[str | None]) -> Interface | N
     rdma = machine.find(Rdma)
     # RoCE ports often have a subnet each, and carry the collectives.
     roce = {port.interface for port in rdma.ports} if rdma else set()
-    plain = [name for name in outward if name not in roce and not name.startswith(("docker", "virbr", "br-", "cni"))]
+    plain = [name for name in outward if name not in roce and not name.startswith(BRIDGES)]
     return next((outward[name] for name in (*preferred, *plain, *outward) if name in outward), None)
 
 

@@ -4,7 +4,7 @@ import functools
 import re
 from collections import Counter
 
-_FLAGS = ("api-key", "admin-api-key", "hf-token")  # the engines also take a prefix of these
+SECRET_FLAGS = ("api-key", "admin-api-key", "hf-token")  # the engines also take a prefix of these
 _HINT = r"ke|ky|tok|sec|pas|pw|auth|cred|cookie|sig|header|ap|adm|hf|sk|ak|pat|dsn|bearer|webhook"
 _CERTAIN = (
     r"secret(?!ar)|passw(or)?d|passphrase|credential|authorization|(api|access|private|account|license|master)_?key"
@@ -40,7 +40,7 @@ def _is_secret(name: str, flag: bool) -> bool:
     if words[-1] in _ABOUT_A_SECRET or words[-1].endswith("file") or (flag and words[0] in _SWITCHES):
         return False
     abbreviation = name.replace("_", "-").lstrip("-")
-    if flag and len(abbreviation) > 2 and any(each.startswith(abbreviation) for each in _FLAGS):
+    if flag and len(abbreviation) > 2 and any(each.startswith(abbreviation) for each in SECRET_FLAGS):
         return True
     if re.search(_CERTAIN, "_".join(words)) or _misspelt(words):
         return True

@@ -7,7 +7,6 @@ from typing import Any
 from mxpreflight.redaction import MASK, Redactor
 from mxpreflight.snapshot import configs, scripts
 
-MOST_YAML = 256 << 10
 _SIMPLE_LINE = r"""(\s*(?:export\s+)?([\w.-]+)\s*=\s*)("[^"\\]*"|'[^'\\]*'|(?:[^"'\s].*?)?)(?:\s+#.*|\s*)"""
 # No check looks into these, and people put keys and passwords there.
 UNREAD = ("annotations", "labels", "build", "healthcheck", "logging", "lifecycle", "httpHeaders", "exec")
@@ -20,7 +19,7 @@ def manifest(text: str, redactor: Redactor, is_kept: IsKept) -> str | None:
     import yaml
 
     try:
-        roots = list(yaml.compose_all(text, yaml.SafeLoader)) if len(text) <= MOST_YAML else None
+        roots = list(yaml.compose_all(text, yaml.SafeLoader)) if len(text) <= configs.MOST_YAML else None
     except (yaml.YAMLError, RecursionError):
         return None
     if roots is None:

@@ -8,9 +8,9 @@ from mxpreflight.launch.flags.table import Flag
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.redaction import is_secret
+from mxpreflight.redaction.names import SECRET_FLAGS
 from mxpreflight.trouble import Trouble
 
-SECRET_FLAGS = ("api-key", "admin-api-key", "hf-token")
 DASHES = "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\uff0d"
 QUOTES = "\u2018\u2019\u201c\u201d"
 SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u2060\u3000\ufeff"
