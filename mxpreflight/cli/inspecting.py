@@ -129,11 +129,8 @@ def _record(inspector: Inspector, examination: Examination, options: Options) ->
     whole = _unredacted(inspector, examination)
     recorded = secrets.redacted(whole, examination.redactor, invocation.env.asked, invocation.argv)
     if options.anonymize:
-        with output.stdout_guarded():
-            recorded, kept = anonymity.anonymized(recorded, verdicts)
-        if kept:
-            complain(
-                say("not replaced, because a verdict depends on the same word elsewhere: {kept:list 64}", kept=kept)
-            )
+        from mxpreflight.cli.snapshot import with_stand_ins
+
+        recorded = with_stand_ins(recorded, verdicts)
     output.write_file(options.record, recorded.text())
     complain(say("wrote {path}; read it before you share it", path=options.record))

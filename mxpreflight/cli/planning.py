@@ -59,7 +59,7 @@ def _of_snapshot(options: Options, wish: Wish, here: Host) -> rounds.Round:
     def replayed(host: Host, wish: Wish) -> rounds.Round:
         try:
             return _round(options, wish, host, request)
-        except (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError) as error:
+        except snapshot.REPLAY_ERRORS as error:
             raise UsageError(
                 say(
                     "the snapshot {path} is damaged, or holds too little: {reason}", path=options.snapshot, reason=error

@@ -3,12 +3,13 @@
 import contextlib
 import sys
 from collections import Counter
+from collections.abc import Callable
 
 from mxpreflight.cli import output, rounds
 from mxpreflight.cli.door import complain
 from mxpreflight.cli.options import Options
 from mxpreflight.deadline import Deadline
-from mxpreflight.errors import Unknown, UsageError
+from mxpreflight.errors import UsageError
 from mxpreflight.host.replay import Replay, exchanges
 from mxpreflight.invocation import engines
 from mxpreflight.messages import say
@@ -72,6 +73,11 @@ def anonymized(recorded: snapshot.Snapshot, plugins: Plugins) -> snapshot.Snapsh
         _, report, _ = rounds.run(replay, plugins, Filter())
         return Counter((finding.check, finding.rule, finding.status) for finding in report.findings)
 
+    return with_stand_ins(recorded, verdicts)
+
+
+def with_stand_ins(recorded: snapshot.Snapshot, verdicts: Callable[[snapshot.Snapshot], object]) -> snapshot.Snapshot:
+    """As anonymous as leaves its verdicts the same. The words that had to stay are named on stderr."""
     with output.stdout_guarded():
         anonymous, kept = anonymity.anonymized(recorded, verdicts)
     if kept:
@@ -112,7 +118,7 @@ def replay(options: Options) -> rounds.Round:
     words, request = options.operands or recorded.words, recorded.request._replace(**given)
     try:
         latest = rounds.examine(options, Replay(recorded.exchanges), words, request)
-    except (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except snapshot.REPLAY_ERRORS as error:
         message = say(
             "the snapshot {path} is damaged, or holds too little: {error}", path=options.snapshot, error=error
         )

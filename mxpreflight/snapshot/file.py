@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mxpreflight import __version__
-from mxpreflight.errors import UsageError
+from mxpreflight.errors import Unknown, UsageError
 from mxpreflight.host import readers
 from mxpreflight.host.readers import Reader
 from mxpreflight.host.replay import Exchange
@@ -19,6 +19,7 @@ SIZE_LIMIT = 64 << 20
 MOST_VALUES = 1_000_000  # parsed, a value takes up to 30 times its size in the file
 SMALL = 1 << 20  # up to this size, a file that is no snapshot is parsed to say what it is
 REQUIRED = ("environment", "identity", "resource_limits", "working_directory")  # a run cannot begin without these
+REPLAY_ERRORS = (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError)  # from damage
 
 
 class Snapshot(NamedTuple):
