@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from support import GIB
+from support.settings import said
 
 SERVE = "vllm serve /models/m"
 SGLANG = "sglang serve --model-path /models/m --tp 8"
@@ -30,11 +31,6 @@ def vllm(name, flags="-tp 2", **settings):
 
 def in_shell(launch, before=""):
     return f"bash -c {shlex.quote(before + launch)}"
-
-
-def said(machine, launch, check="launch.settings"):
-    """The status and the rule's own name of each finding."""
-    return [(each.status, (each.rule or "").rpartition(".")[2]) for each in machine.findings(check, launch)]
 
 
 def understood(machine, launch, what):

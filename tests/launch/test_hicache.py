@@ -4,14 +4,11 @@ import json
 
 import pytest
 
+from support.settings import settings
+
 SGLANG = "sglang serve --model-path /models/m --tp 8"
 HICACHE = f"{SGLANG} --mem-fraction-static 0.85 --enable-hierarchical-cache"
 EXTRA = "--hicache-storage-backend file --hicache-storage-backend-extra-config"
-
-
-def settings(machine, launch):
-    finding = machine.finding("launch.settings", launch)
-    return finding.status, finding.rule and finding.rule.removeprefix("launch.settings.")
 
 
 def pools(machine, launch):

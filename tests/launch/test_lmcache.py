@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from support import GIB
+from support.settings import said
 
 CONTROLLER = {"enable_controller": True, "controller_pull_url": "localhost:8300", "lmcache_worker_ports": [8500, 8501]}
 P2P = CONTROLLER | {
@@ -27,11 +28,6 @@ def vllm(flags="-tp 2", **keys):
 
 def in_shell(before, launch):
     return f"bash -c {shlex.quote(f'{before} {launch}')}"
-
-
-def said(machine, launch, check="launch.settings"):
-    """The status and the rule's own name of each finding."""
-    return [(each.status, (each.rule or "").rpartition(".")[2]) for each in machine.findings(check, launch)]
 
 
 def pools(machine, launch):

@@ -4,6 +4,7 @@ import pytest
 
 from mxpreflight.launch.needs import Needs
 from support.facts import facts_of
+from support.settings import settings
 
 SGLANG = "python3 -m sglang.launch_server --model-path /models/m --tp 2"
 TWO_NODES = f"{SGLANG} --nnodes 2 --dist-init-addr 192.0.2.10:5000"
@@ -15,11 +16,6 @@ ADAPTER = "lmcache.integration.sglang.sglang_adapter"
 
 def needs(machine, launch):
     return facts_of(machine, launch).get(Needs)
-
-
-def settings(machine, launch):
-    finding = machine.finding("launch.settings", launch)
-    return finding.status, finding.rule and finding.rule.removeprefix("launch.settings.")
 
 
 def imports(machine, launch):
