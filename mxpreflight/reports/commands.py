@@ -28,12 +28,12 @@ def _escaped(character: str) -> str:
     return "".join(f"\\{byte:03o}" for byte in character.encode(errors="surrogateescape"))
 
 
-def command_lines(words: Sequence[str], width: int = WIDTH) -> list[str]:
+def command_lines(words: Sequence[str]) -> list[str]:
     """The command without its secrets, quoted, and continued with backslashes.
 
     A flag stays beside its value where the two fit on a line. A word that is wider than a line is left whole.
     """
-    room = width - len(CONTINUED)
+    room = WIDTH - len(CONTINUED)
     lines: list[str] = []
     for piece in _pieces([quoted(word) for word in Redactor({}, words).command(words)], room - len(INDENT)):
         if lines and columns(f"{lines[-1]} {piece}") <= room:

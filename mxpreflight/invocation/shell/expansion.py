@@ -157,7 +157,6 @@ class Expander:
         return [*pieces, (text[done:], TYPED)]
 
     def _computed(self, part: Computed) -> list[Piece]:
-        self.state = self.state.forget(part.assigns)
         text = COMPUTED
         if part.runs is not None and part.pipe:
             self._run(part.runs, self.state._replace(stdin=None))

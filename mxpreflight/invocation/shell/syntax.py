@@ -36,7 +36,6 @@ class Computed(NamedTuple):
 
     quoted: bool
     runs: "Node | None" = None
-    assigns: tuple[str, ...] = ()
     pipe: str = ""  # `<` or `>`, in a process substitution
 
 
