@@ -8,7 +8,7 @@ from mxpreflight.cli import output
 from mxpreflight.cli.door import complain
 from mxpreflight.cli.options import Options
 from mxpreflight.deadline import Deadline
-from mxpreflight.errors import Unknown, UsageError
+from mxpreflight.errors import UsageError
 from mxpreflight.host import Host, system
 from mxpreflight.host.replay import Replay, exchanges
 from mxpreflight.host.running import OfProcess
@@ -110,11 +110,8 @@ def _replayed(inspector: Inspector, path: str) -> Inspected:
         raise UsageError(
             say("{path} holds no running server; `mxpreflight inspect --record FILE` records one", path=path)
         )
-    try:
+    with snapshot.replaying(path):
         return _replay(inspector, recorded)
-    except (Unknown, OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        problem = say("the snapshot {path} is damaged, or holds too little: {reason}", path=path, reason=error)
-        raise UsageError(problem) from None
 
 
 def _unredacted(inspector: Inspector, examination: Examination) -> snapshot.Snapshot:

@@ -57,14 +57,8 @@ def _of_snapshot(options: Options, wish: Wish, here: Host) -> rounds.Round:
         request = request._replace(depth="read")
 
     def replayed(host: Host, wish: Wish) -> rounds.Round:
-        try:
+        with snapshot.replaying(options.snapshot):
             return _round(options, wish, host, request)
-        except snapshot.REPLAY_ERRORS as error:
-            raise UsageError(
-                say(
-                    "the snapshot {path} is damaged, or holds too little: {reason}", path=options.snapshot, reason=error
-                )
-            ) from None
 
     try:
         return replayed(Replay(recorded.exchanges), wish)

@@ -116,13 +116,8 @@ def replay(options: Options) -> rounds.Round:
     recorded = with_unknowns(snapshot.load(options.snapshot))
     given = {name: value for name, value in options.request._asdict().items() if value != Request._field_defaults[name]}
     words, request = options.operands or recorded.words, recorded.request._replace(**given)
-    try:
+    with snapshot.replaying(options.snapshot):
         latest = rounds.examine(options, Replay(recorded.exchanges), words, request)
-    except snapshot.REPLAY_ERRORS as error:
-        message = say(
-            "the snapshot {path} is damaged, or holds too little: {error}", path=options.snapshot, error=error
-        )
-        raise UsageError(message) from None
     # Shapes do not reach inside a text, such as a probe's output. There, damage shows as a crash that is new.
     crashes = {id: error for id, error in _crashes(latest).items() if id not in recorded.crashed}
     if crashes and not options.operands and not given:

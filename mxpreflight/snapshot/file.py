@@ -1,7 +1,8 @@
 """The snapshot file: what the checks read on one machine."""
 
+import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mxpreflight import __version__
@@ -19,7 +20,6 @@ SIZE_LIMIT = 64 << 20
 MOST_VALUES = 1_000_000  # parsed, a value takes up to 30 times its size in the file
 SMALL = 1 << 20  # up to this size, a file that is no snapshot is parsed to say what it is
 REQUIRED = ("environment", "identity", "resource_limits", "working_directory")  # a run cannot begin without these
-REPLAY_ERRORS = (Unknown, OSError, RecursionError, LookupError, TypeError, ValueError, AttributeError)  # from damage
 
 
 class Snapshot(NamedTuple):
@@ -142,3 +142,22 @@ def _well_formed(exchange: Any, known: dict[str, Reader]) -> bool:
     if "unknown" in exchange:
         return isinstance(exchange["unknown"], str)
     return "value" in exchange and (not reader or shapes.fits(exchange["value"], shapes.of_answer(reader)))
+
+
+@contextlib.contextmanager
+def replaying(path: str) -> Iterator[None]:
+    """What goes wrong outside the checks while a snapshot answers is put down to the snapshot."""
+    try:
+        yield
+    except (
+        Unknown,
+        OSError,
+        RecursionError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+    ) as error:
+        problem = say("the snapshot {path} is damaged, or holds too little: {reason}", path=path, reason=error)
+        raise UsageError(problem) from None
