@@ -55,6 +55,10 @@ def look(host: Host, pid: int, deadline: Deadline, *, with_stacks: bool) -> Look
     return Look(tree["at"], members, tree["sockets"], groups, dict(found), None if found else reason)
 
 
+def _names_a_rank(title: str) -> bool:
+    return any(re.match(name, title) for kind in engines.known().values() for name in kind.rank_names)
+
+
 class Watched(NamedTuple):
     """One process over the interval."""
 
@@ -64,6 +68,7 @@ class Watched(NamedTuple):
     earlier_stack: Stack
     stack: Stack
     gone: bool = False  # then `now` is the last that was seen of it
+    is_fork: bool = False  # of a rank, whose title it has inherited
 
     @property
     def pid(self) -> int:
@@ -75,11 +80,11 @@ class Watched(NamedTuple):
 
     @property
     def is_titled(self) -> bool:
-        return is_titled(self.now["name"])
+        return not self.is_fork and is_titled(self.now["name"])
 
     @property
     def is_rank(self) -> bool:
-        return any(re.match(name, self.now["name"]) for kind in engines.known().values() for name in kind.rank_names)
+        return not self.is_fork and _names_a_rank(self.now["name"])
 
     @property
     def is_dead(self) -> bool:
@@ -152,15 +157,17 @@ class Watch(NamedTuple):
     @classmethod
     def between(cls, pid: int, first: Look, second: Look) -> "Watch":
         seconds, members = second.at - first.at, []
-        for member, now in {**first.processes, **second.processes}.items():
+        latest = {**first.processes, **second.processes}
+        named_as_ranks = {member for member, now in latest.items() if _names_a_rank(now["name"])}
+        for member, now in latest.items():
             before, gone = first.processes.get(member), member not in second.processes
             if before and before["started"] != now["started"]:  # another process has its pid
                 now, gone = before, True
             if before and now["state"] == "Z":  # a zombie keeps only the start of its title
                 now = {**now, "name": before["name"]}
-            members.append(
-                Watched(before, now, seconds, first.stacks.get(member, ()), second.stacks.get(member, ()), gone)
-            )
+            earlier_stack, stack = first.stacks.get(member, ()), second.stacks.get(member, ())
+            is_fork = member in named_as_ranks and now["parent"] in named_as_ranks
+            members.append(Watched(before, now, seconds, earlier_stack, stack, gone=gone, is_fork=is_fork))
         return cls(pid, first, second, members)
 
     @property

@@ -49,6 +49,20 @@ def sleep():
     dequeue()
 
 
+def with_a_finished_fork():
+    """As with a `multiprocessing.Process` that is yet to be joined."""
+    if not (child := os.fork()):
+        os._exit(0)
+    os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+    worker_busy_loop()
+
+
+def with_a_fork():
+    if not os.fork():
+        time.sleep(600)
+    worker_busy_loop()
+
+
 def in_kernel():
     """posix_spawn holds its caller in state D until the child has opened its files, and a pipe's other end is shut."""
     os.mkfifo("pipe")

@@ -40,7 +40,7 @@ def judged(*ranks, seconds=2, age=30, sockets=(), nodes=1, node_rank=0, group=No
             grown = {name: own.get(name, 0) * elapsed for name in ("cpu", "faults", "io", "reads", "resident")}
             name = own.get("name", f"VLLM::Worker_TP{pid - 11}" if pid > 10 else "vllm")
             fixed = {"pid": pid, "name": name, "state": "S", "started": 0, "blocked": own.get("blocked", [])}
-            members[pid] = fixed | grown
+            members[pid] = fixed | grown | {"parent": 10 if pid > 10 else 1}
         stacks = {pid: own["stack"] for pid, own in enumerate(ranks, 11) if "stack" in own}
         counts = {name: (group or {}).get(name, 0) * elapsed for name in ("periods", "throttled", "reclaimed")}
         return Look(age + elapsed, members, sockets, {"/sys/fs/cgroup": counts}, stacks, None if stacks else "absent")

@@ -75,6 +75,15 @@ def test_a_worker_that_is_gone_is_named_by_its_rank(start):
     assert said(report) == ("stuck", "fail", "worker-missing") and "rank 2 is not there" in report.findings[0].message
 
 
+def test_a_finished_fork_of_a_worker_is_no_dead_worker(start):
+    assert said(start("with_a_finished_fork worker_busy_loop", serving=True).inspect()) == ("serving", "pass", "")
+
+
+def test_a_fork_of_a_worker_does_not_stand_in_for_one_that_is_gone(start):
+    report = start("with_a_fork worker_busy_loop", "-tp 3", serving=True).inspect()
+    assert said(report) == ("stuck", "fail", "worker-missing") and "rank 2 is not there" in report.findings[0].message
+
+
 def test_a_worker_in_the_kernel(start):
     server = start("in_kernel sleep")
     reach(server.workers[0], "D")
