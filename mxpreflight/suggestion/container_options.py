@@ -17,7 +17,7 @@ SUGGESTED = (
     r"|--gpus[= ]all|-e \w+=\S+|-v /[^\s:]+:/[^\s:]+:ro"
 )
 IN_A_POD = ("--shm-size", "--memory")  # the rest have no setting of the same meaning there
-SINGLE = ("--shm-size", "--memory", "--pids-limit", "--gpus")
+SINGLE = ("--shm-size", "--memory", "--memory-swap", "--pids-limit", "--gpus")
 
 
 def split(flag: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The words after `--` with the drafts' changes in them. Whether they have that effect is for the caller to see."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 
@@ -35,22 +36,46 @@ def of_run_line(
     for flag in flags:
         name, value = container_options.split(flag)
         _put_option(options, container_options.setting_of(flag), [flag] if flag[len(name)] == "=" else [name, value])
+        if name == "--memory":
+            _raise_swap(options, value)
     for name, given in variables.items():
         _put_option(options, f"-e {name}", [] if given is None else ["-e", f"{name}={given}"])
     return [*words[:start], *options, container.image, *command]
 
 
-def _put_option(options: list[str], setting: str, new: list[str]) -> None:
-    """In the place of the option that it replaces, and in that one's form."""
+def _last_option(options: Sequence[str], setting: str) -> tuple[slice, str] | None:
+    """Its words, and its value."""
     for at in reversed(range(len(options))):
         name, equals, value = options[at].partition("=")
         end = at + (1 if equals else 2)
         value = value if equals else "".join(options[at + 1 : end])
         if name.startswith("-") and container_options.setting_of(f"{SHORT_OPTIONS.get(name, name)} {value}") == setting:
-            value = container_options.split(" ".join(new))[1] if new else ""
-            options[at:end] = [] if not new else [f"{name}={value}"] if equals else [name, value]
-            return
-    options += new
+            return slice(at, end), value
+    return None
+
+
+def _put_option(options: list[str], setting: str, new: list[str]) -> None:
+    """In the place of the option that it replaces, and in that one's form."""
+    if not (found := _last_option(options, setting)):
+        options += new
+        return
+    place, _ = found
+    if not new:
+        del options[place]
+        return
+    name, equals, _ = options[place.start].partition("=")
+    _, value = container_options.split(" ".join(new))
+    options[place] = [f"{name}={value}"] if equals else [name, value]
+
+
+def _raise_swap(options: list[str], memory: str) -> None:
+    """--memory-swap counts the memory too, and Docker refuses one that is below --memory."""
+    from mxpreflight.invocation.containers.values import size
+
+    if found := _last_option(options, "--memory-swap"):
+        with contextlib.suppress(ValueError):  # only the shell knows it
+            if 0 < size(found[1]) < size(memory):
+                _put_option(options, "--memory-swap", ["--memory-swap", memory])
 
 
 def _with_arguments(words: Sequence[str], drafts: Sequence[ServerDraft]) -> tuple[list[str], Variables] | None:

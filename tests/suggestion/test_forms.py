@@ -79,6 +79,21 @@ def test_docker_run_gets_its_options(image, suggested):
     ]
 
 
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        ("-m 16g --memory-swap 16g", "-m 52g --memory-swap 52g"),
+        ("--memory-swap=32GB --memory=16g", "--memory-swap=52g --memory=52g"),
+        ("-m 16g --memory-swap 64g", "-m 52g --memory-swap 64g"),
+        ("-m 16g --memory-swap -1", "-m 52g --memory-swap -1"),
+    ],
+)
+def test_the_limit_with_swap_is_not_left_below_that_of_memory(image, suggested, given, wanted):
+    image.model("/data/m")
+    form = f"docker run {METAX} --ulimit memlock=-1 %s image:1 {SERVE} --cpu-offload-gb 10"
+    assert suggested(form % given) == form % wanted
+
+
 def test_docker_run_gets_its_variables(image, suggested):
     image.model("/data/m")
     image.networked()
