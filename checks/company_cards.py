@@ -68,7 +68,8 @@ def sharing(company: Company, vendor: Vendor | None) -> Findings:
     for crowd in crowds:
         for card, names in _holders([server for server in crowd if server.name in tenants]):
             shared.setdefault(names, {})[card.index] = card
-    spare, moved = _spare(list(servers), vendor) if shared else [], set[str]()
+    spare = _spare(list(servers), vendor) if shared else []
+    moved: set[str] = set()
     for names, cards in shared.items():
         crowd_here = [tenants[name] for name in names]
         verdict = _verdict(crowd_here, list(cards.values()), vendor)

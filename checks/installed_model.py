@@ -139,9 +139,11 @@ def model_type(found: Declared, flags: Flags, installed: Installed) -> Findings:
     """
     reference = found.own_class("AutoConfig")
     trusted = bool(reference) and flags.switch("trust-remote-code")
-    if (reference and trusted and (trouble := _config_code_missing(found, installed, reference))) or (
-        not trusted and (trouble := _text_type_unlisted(found, installed))
-    ):
+    if reference and trusted:
+        trouble = _config_code_missing(found, installed, reference)
+    else:
+        trouble = _text_type_unlisted(found, installed)
+    if trouble:
         yield judged(rules, trouble, found)
     elif origin := _origin(found, installed):
         name = found.overridden_type or found.model_type

@@ -37,7 +37,6 @@ class Inspector(NamedTuple):
         examination = Examination.begin(host, words, self.request._replace(depth="read"), self.deadline)
         watch = self._watch(host, about["pid"])
         diagnosis = diagnose(watch, self._expected(examination))
-        own = [each._replace(check=each.check or _check_of(each)) for each in diagnosis.findings]
         obstacle = launch.obstacle(about, examination)
         if obstacle or diagnosis.condition == "ended":
             reason = obstacle.message if obstacle else say("the server has ended")
@@ -47,10 +46,10 @@ class Inspector(NamedTuple):
         else:
             probing = Facts(host, examination.invocation, self.request, self.plugins.tables)
             report, _ = examination.run(launch.for_a_running_server(self.plugins, about, probing), self.selection)
-        more = launch.of_output(examination, self.plugins, about["outputs"], diagnosis)
+        own = [*diagnosis.findings, *launch.of_output(examination, self.plugins, about["outputs"], diagnosis)]
         if obstacle and all(each.rule != rules.ORPHANED.id for each in own):  # an orphan has no launch left to judge
-            more.append(obstacle)
-        own += [each._replace(check=each.check or _check_of(each)) for each in more]
+            own.append(obstacle)
+        own = [each._replace(check=each.check or _check_of(each)) for each in own]
         shown = [each for each in own if self.selection.shows(each)]
         kept = [each for each in shown if not self.selection.hides(each)]
         in_pod = "KUBERNETES_SERVICE_HOST" in examination.invocation.env

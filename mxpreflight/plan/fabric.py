@@ -51,7 +51,9 @@ def fabric(machine: Facts, launch: Facts, peers: Sequence[str]) -> Fabric | None
     variables: dict[str, str | None] = {GLOO: interface.name, f"{library}_SOCKET_IFNAME": _socket(machine, interface)}
     ports = [] if library == "HCCL" else _rdma_ports(machine, library)  # Ascend's chips have RoCE ports of their own
     variables |= _rdma_variables(machine, library, ports)
-    names = [*(invocation.kind.address_variables if invocation.kind else ()), *[HCCL_ADDRESS] * (library == "HCCL")]
+    names = list(invocation.kind.address_variables) if invocation.kind else []
+    if library == "HCCL":
+        names.append(HCCL_ADDRESS)
     # An engine takes the address of the default route for its own, unless it is told.
     must_be_told = bool(peers) or interface.name != usual
     if not must_be_told:

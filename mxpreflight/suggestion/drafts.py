@@ -1,4 +1,4 @@
-"""A server and a container, with the changes that have been made to them so far."""
+"""A server, with the changes that have been made to it so far."""
 
 import os
 import re

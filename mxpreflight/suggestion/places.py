@@ -57,8 +57,10 @@ def _naming(name: str, start: str, host: Host, *, follows: bool) -> str:
     lines, first = _text(file, host).split("\n"), int(number) - 1
     below, above = range(first, len(lines)), range(min(first, len(lines) - 1), -1, -1)
     pattern = rf"^[^#]*(?<![\w$\{{-]){re.escape(name)}(?![\w-])"
-    order = [*below, *above] if follows else [*above, *below]
-    return f"{file}:{[at for at in order if re.search(pattern, lines[at])][0] + 1}"  # noqa: RUF015
+    for at in [*below, *above] if follows else [*above, *below]:
+        if re.search(pattern, lines[at]):
+            return f"{file}:{at + 1}"
+    raise LookupError(name)
 
 
 def _text(file: str, host: Host) -> str:
