@@ -103,14 +103,14 @@ def _blocked(watch: Watch) -> Iterator[Finding]:
             case="named" if functions else "",
             processes=_labels(blocked),
             functions=functions,
-            blocked=f"{blocked[0].pid}/task/{blocked[0].now['blocked'][0]['tid']}",
+            blocked=f"{blocked[0].pid}/task/{blocked[0].blocked_threads[0]['tid']}",
             seconds=watch.rounded_seconds,
             doubt=_too_short(watch) if any(map(_in_main_thread, blocked)) else say("a driver's own thread may wait so"),
         )
 
 
 def _in_main_thread(blocked: Watched) -> bool:
-    return any(each["tid"] == blocked.pid for each in blocked.now["blocked"])
+    return any(each["tid"] == blocked.pid for each in blocked.blocked_threads)
 
 
 def _orphaned(watch: Watch) -> Iterator[Finding]:

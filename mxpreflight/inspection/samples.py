@@ -97,10 +97,14 @@ class Watched(NamedTuple):
         return not self.gone and (states == {"T"} or (states == {"t"} and not self.grown("cpu")))
 
     @property
+    def blocked_threads(self) -> list[dict[str, Any]]:
+        """Those that have slept uninterruptibly all the while."""
+        return [each for each in self.now["blocked"] if self.before and each in self.before["blocked"]]
+
+    @property
     def blocked_in(self) -> str | None:
-        """The kernel function, perhaps unnamed, in which a thread has slept uninterruptibly all the while."""
-        stayed = [each for each in self.now["blocked"] if self.before and each in self.before["blocked"]]
-        return stayed[0]["wchan"] if stayed and not self.gone else None
+        """The kernel function, perhaps unnamed, in which the first of them sleeps."""
+        return self.blocked_threads[0]["wchan"] if self.blocked_threads and not self.gone else None
 
     @property
     def is_busy(self) -> bool:

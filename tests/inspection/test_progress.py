@@ -39,7 +39,8 @@ def judged(*ranks, seconds=2, age=30, sockets=(), nodes=1, node_rank=0, group=No
         for pid, own in enumerate([{}, *ranks], 10):
             grown = {name: own.get(name, 0) * elapsed for name in ("cpu", "faults", "io", "reads", "resident")}
             name = own.get("name", f"VLLM::Worker_TP{pid - 11}" if pid > 10 else "vllm")
-            fixed = {"pid": pid, "name": name, "state": "S", "started": 0, "blocked": own.get("blocked", [])}
+            blocked = (own.get("blocked_at_last", []) if elapsed else []) + own.get("blocked", [])
+            fixed = {"pid": pid, "name": name, "state": "S", "started": 0, "blocked": blocked}
             members[pid] = fixed | grown | {"parent": 10 if pid > 10 else 1}
         stacks = {pid: own["stack"] for pid, own in enumerate(ranks, 11) if "stack" in own}
         counts = {name: (group or {}).get(name, 0) * elapsed for name in ("periods", "throttled", "reclaimed")}
@@ -143,3 +144,10 @@ def test_a_quota_on_a_parent_group_is_read(monkeypatch, membership, group):
 def test_a_stall_says_how_long_it_was_watched_and_advises_longer(seconds, shown, longer):
     finding = judged({}, seconds=seconds).findings[0]
     assert f"in {shown} s" in finding.message and f"--interval {longer}`" in finding.fix
+
+
+def test_a_main_thread_that_is_blocked_for_a_moment_does_not_make_a_drivers_thread_a_failure():
+    rank = {"blocked": [{"tid": 99, "wchan": "mx_poll", "switches": 1}], "blocked_at_last": BLOCKED["blocked"]}
+    finding = judged(rank, sockets=[API], seconds=60).findings[0]
+    assert (finding.status, finding.doubt) == ("warn", "a driver's own thread may wait so")
+    assert "11/task/99" in finding.fix
