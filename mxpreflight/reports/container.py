@@ -30,7 +30,9 @@ _COMPOSE_SETTINGS = {
     "--ulimit nofile": say("set `ulimits: {{nofile: 65536}}`"),
     "--cap-add": say("add {value} to `cap_add`"),
     "--shm-size": say("set `shm_size: {value}`"),
-    "--memory": say("set `mem_limit: {value}`, or deploy.resources.limits.memory where it has that"),
+    "--memory": say(
+        "set `mem_limit: {value}`, or deploy.resources.limits.memory where it has that, and no lower `memswap_limit`"
+    ),
     "--pids-limit": say("set `pids_limit: {value}`"),
     "--group-add": say("add {value} to `group_add`"),
     "--network": say("set `network_mode: {value}`"),
