@@ -30,7 +30,7 @@ def test_the_tables_columns_align(report):
     named = [found[0] for line in lines if (found := re.match(r"(启动)? +(服务|卡|显存)  +", line))]
     assert [columns(each) for each in named] == [21] * 3
     assert all(columns(line) <= 80 or "`" in line for line in lines)
-    assert "在 docker run 中加上： --shm-size=16g" in lines
+    assert "在 docker run 中加上：--shm-size=16g" in lines
 
 
 def test_the_support_report_has_the_forums_items(report):
