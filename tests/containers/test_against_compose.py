@@ -86,6 +86,10 @@ PROJECTS = [
     ("", {"compose.yaml": "services: {x: {extends: {file: sub/b.yaml, service: a}, shm_size: 2g}}\nvolumes: {named: }", "sub/b.yaml": BASE}),
     ("", {"compose.yaml": "include: [sub/c.yaml]", "sub/.env": "V=9", "sub/c.yaml": "services: {a: {image: i, command: $V, volumes: [./m:/m]}}"}),
     ("", {".env": "COMPOSE_FILE=x.yaml", "x.yaml": BASE}),
+    ("", {".env": "COMPOSE_FILE=sub/c.yaml\nA=1\nB=1", "sub/.env": "B=2\nC=2", "sub/c.yaml": "services: {a: {image: i, command: a$A b$B c$C}}"}),
+    ("", {"compose.yaml": "x-volumes: &v [/a:/b]\nservices: {a: {image: i, volumes: *v, x-healthcheck: 1}}"}),
+    ("", one("command: [--host, 0.0.0.0, 1.2.3]")),
+    ("", {"compose.yaml": "services: {a: {image: i}, test: {extends: a, command: b}}"}),
     ("--project-directory sub -f compose.yaml", {"compose.yaml": BASE, "sub/.env": ""}),
     ("", {"compose.yaml": BASE.replace("\n", "\r\n").encode("utf-16")}),
 ]  # fmt: skip

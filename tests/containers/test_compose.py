@@ -50,6 +50,34 @@ def test_the_shell_comes_before_the_env_file(host):
     assert up(host, CHAT, f"env TP=2 {UP}") == {}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x-volumes: &volumes [/a:/b]\n" + CHAT,
+        CHAT + "    x-healthcheck: none\n",
+        CHAT.replace("vllm serve /models/m -tp ${TP:-4}", "[vllm, serve, /models/m, --host, 0.0.0.0, -tp, '4']"),
+        CHAT + "  test:\n    extends: proxy\n    ports: !reset []\n",
+    ],
+    ids=["extension", "extension of a service", "address", "service named as a key"],
+)
+def test_what_only_looks_like_a_slip_is_quiet(host, text):
+    assert up(host, text) == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "command"),
+    [
+        ("/work/.env", "COMPOSE_FILE=/deploy/compose.yaml\nTP=2\n", UP),
+        ("/work/site.env", "TP=2\n", "env COMPOSE_ENV_FILES=site.env docker compose -f /deploy/compose.yaml up"),
+    ],
+)
+def test_variables_may_come_from_outside_the_projects_folder(host, path, text, command):
+    host.write("/deploy/compose.yaml", CHAT.replace(":-4", ":?"))
+    host.write("/deploy/.env", "TP=6\n")
+    host.write(path, text)
+    assert host.check(command).facts["launch"]["tp"] == 2
+
+
 def test_fixes_name_the_keys_of_the_service(host):
     found = up(host, CHAT.replace("/dev/mxcd, ", "").replace("16g", "64m"))
     assert found["fail gpu.devices.missing-node"].fix == "In the service, add /dev/mxcd to `devices`"

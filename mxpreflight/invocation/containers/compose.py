@@ -59,7 +59,8 @@ def containers(caller: Caller, given: Sequence[str], *, local: bool) -> list[Con
 
 
 def _project(caller: Caller, options: Sequence[GivenOption]) -> tuple[Project, list[str]]:
-    env_files = [caller.path(each) for each in every(options, "env-file")]
+    listed_env_files = caller.env.get("COMPOSE_ENV_FILES", "").split(",")
+    env_files = [caller.path(each) for each in every(options, "env-file") or filter(None, listed_env_files)]
     given_folder = last(options, "project-directory")
     folder = caller.path(given_folder or ".")
     named = every(options, "file")
@@ -69,9 +70,12 @@ def _project(caller: Caller, options: Sequence[GivenOption]) -> tuple[Project, l
     if any("://" in each for each in named):
         raise Unknown(say("its file is not on this machine"))
     paths = [each if each == "-" else caller.path(each) for each in named]
-    if not given_folder and paths[0] != "-":
-        folder = os.path.dirname(paths[0])
-    return Project(caller, folder, env_files), paths
+    if given_folder or paths[0] == "-":
+        return Project(caller, folder, env_files), paths
+    own_folder = os.path.dirname(paths[0])
+    if own_folder != folder and not (every(options, "file") or env_files):  # the .env of both folders is read
+        caller = Project(caller, folder).caller_with_variables()
+    return Project(caller, own_folder, env_files), paths
 
 
 def _usual_files(caller: Caller, start: str) -> list[str]:

@@ -46,6 +46,10 @@ class Project:
             return self.caller.env.get(name, unset)
         return self._from_files[name]
 
+    def caller_with_variables(self) -> Caller:
+        """For a further project, in which this one's variables come before its own."""
+        return self.caller._replace(env={**self._from_files, **self.caller.env})
+
     def services(self, paths: Sequence[str], place: str | None = None) -> dict[str, ComposeService]:
         own: dict[str, Value] = {}
         included: dict[str, ComposeService] = {}
@@ -151,8 +155,7 @@ class Project:
             (long and entry.at("project_directory").text()) or os.path.dirname(paths[0]), self.folder
         )
         env_files = [self.caller.path(each, self.folder) for each in _one_or_more(entry.at("env_file"))] if long else []
-        caller = self.caller._replace(env={**self._from_files, **self.caller.env})
-        inner = Project(caller, folder, env_files, self._budget)
+        inner = Project(self.caller_with_variables(), folder, env_files, self._budget)
         services = inner.services(paths, entry.place)
         self.volumes |= inner.volumes
         return services
@@ -170,7 +173,8 @@ def _assignment(item: Value) -> tuple[str, Value]:
 def merged(base: Value, over: Value) -> Value:
     if over.tag == "!reset":
         return over._replace(content=None)
-    if over.tag == "!override" or over.key in REPLACED:
+    is_replaced = over.key in REPLACED and not isinstance(over.content, dict)  # a service may be named `test`
+    if over.tag == "!override" or is_replaced:
         return over
     if isinstance(base.content, dict) and isinstance(over.content, dict):
         both = {key: merged(base.content[key], value) for key, value in over.content.items() if key in base.content}

@@ -26,6 +26,7 @@ KEYS = (  # verbatim
     "security_opt shm_size stdin_open stop_grace_period stop_signal storage_opt sysctls tmpfs tty ulimits "
     "use_api_socket user userns_mode uts volumes volumes_from working_dir"
 )
+NO_TEXT = r"[-+]?(\d+\.?\d*|\.\d+)|true|false"  # to YAML, unless it is quoted. 0.0.0.0 is a text
 _PIECE = re.compile(
     r"""(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\;&|<>]+)|(?P<end>[;&|<>])|(?P<open>.)""", re.S
 )
@@ -88,7 +89,7 @@ def _files_doubt(settings: Value) -> str | None:
 def _words(value: Value) -> tuple[str, ...]:
     """A text is split with a shell's quotes, but no shell runs it: it ends at the first `;`, `&`, `|`, `<` or `>`."""
     if not isinstance(value.content, str):
-        if any(item.plain and re.fullmatch(r"[-+]?[\d.]*\d|true|false", item.text()) for item in value.items()):
+        if any(item.plain and re.fullmatch(NO_TEXT, item.text()) for item in value.items()):
             raise value.wrong("quoted")
         return value.texts()
     words: list[str] = []

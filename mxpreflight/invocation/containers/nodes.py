@@ -77,7 +77,9 @@ class Value(NamedTuple):
         """The refusal of a key that is a slip for a known one. Any other may be newer than our list."""
         names = set(known)
         for key, value in self.entries().items():
-            if key not in names and (meant := nearest(key, names)) and _is_slip(key, meant):
+            if key in names or key.startswith("x-"):  # Compose's extensions, as in `x-volumes: &volumes`
+                continue
+            if (meant := nearest(key, names)) and _is_slip(key, meant):
                 return refusal("unknown-key", value.place, key=shown(key), meant=meant)
         return None
 
