@@ -3,13 +3,17 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
 
 from mxpreflight.errors import Unknown
-from mxpreflight.host import Host
+from mxpreflight.host import Host, system
 from mxpreflight.invocation.resolved import COMPUTED, Aspect
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 from mxpreflight.trouble import Trouble
+
+if TYPE_CHECKING:
+    from mxpreflight.host.described import Described
 
 MAX_WRAPPERS = 16
 MAX_SCRIPT = 64 << 10
@@ -228,6 +232,19 @@ class Trail:
         # Earlier commands are taken to add files. Links hide which paths they add, so the last name alone counts.
         made = any(COMPUTED in name or name == base_name(plain[:-1]) for name in self.made)
         return "unknown" if kind is None and (made or self.doubts.keys() - {"processes"}) else kind
+
+    def identity(self) -> Mapping[str, str]:
+        """`system.identity` as a script sees it. A described container shares only the kernel with this host."""
+        own = self.host.ask(system.identity)
+        if not self.host.is_described:
+            return own
+        container = cast("Described", self.host).container
+        user = container.user.partition(":")[0]  # without one, the image decides
+        has_our_name = container.network == "host" and not container.own_names
+        return own | {
+            "uid": user if user.isdecimal() else COMPUTED,
+            "hostname": own["hostname"] if has_our_name else COMPUTED,
+        }
 
     def start(self, started: Started) -> None:
         if self.undecided or self.diverted:

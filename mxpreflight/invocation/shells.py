@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from mxpreflight.errors import Unknown
-from mxpreflight.host import files, system, which
+from mxpreflight.host import files, which
 from mxpreflight.invocation import script_files, servers
 from mxpreflight.invocation.process import MAX_SCRIPT, Process, Trail, Unreadable, base_name
 from mxpreflight.invocation.resolved import COMPUTED
@@ -134,7 +134,7 @@ def _first_state(trail: Trail, dialect: Dialect, process: Process) -> State:
     if dialect == "bash":
         preset = {"OSTYPE": "linux-gnu", "BASH_VERSION": f"{COMPUTED}.{COMPUTED}"}
         with contextlib.suppress(Unknown):
-            own = trail.host.ask(system.identity)
+            own = trail.identity()
             preset |= {"HOSTNAME": own["hostname"], "EUID": own["uid"]}
         variables = {name: Variable(value) for name, value in preset.items()} | variables
     return State(

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Sequence
 
-from mxpreflight.host import system
 from mxpreflight.invocation.process import (
     MAX_WRAPPERS,
     UNLIMITED,
@@ -115,7 +114,7 @@ def behind_sudo(trail: Trail, argv: Sequence[str], process: Process) -> tuple[Se
     if not (base_name(inner[0]) in SHELLS or inner[0].endswith(".sh") or recognise(inner)):
         return argv, process
     trail.run_unread(say("the command runs under `sudo`"))
-    if trail.host.ask(system.identity)["uid"] != "0":
+    if trail.identity()["uid"] != "0":
         trail.doubt(say("`sudo` gives the command other rights than these checks have"), "start")
     env = {**(process.env if "-E" in own else {}), "PATH": COMPUTED, "HOME": COMPUTED}
     env |= dict(word.split("=", 1) for word in own if "=" in word)

@@ -213,6 +213,40 @@ def test_the_defaults_of_the_daemon_count(nvidia_host):
     assert problems(nvidia_host, "docker run -v /data:/models vllm/vllm-openai /models/m -tp 2") == {}
 
 
+@pytest.mark.parametrize("limit", ['{"Soft": 4096, "Hard": -1}', '{"soft": 4096, "hard": -1}'])
+def test_the_daemons_limits_are_read_in_any_case(nvidia_host, limit):
+    nvidia_host.write(
+        "/etc/docker/daemon.json", f'{{"default-shm-size": "8G", "default-ulimits": {{"memlock": {limit}}}}}'
+    )
+    (container,), _ = described(nvidia_host, "docker run img")
+    assert (container.ulimits, container.shm) == ({"memlock": (4096, -1)}, 8 * GIB)
+
+
+@pytest.mark.parametrize(("option", "status"), [("", "fail"), ("--privileged", "warn")])
+def test_a_privileged_container_may_have_more_cards_than_it_asks_for(nvidia_host, option, status):
+    command = f"docker run {option} --gpus device=0 --ipc host -v /data:/models img {SERVER}"
+    assert list(problems(nvidia_host, command)) == [f"{status} gpu.count.too-few"]
+
+
+@pytest.mark.parametrize(
+    ("options", "guard", "goes"),
+    [
+        ("", '"$(id -u)" -eq 0', True),
+        ("", "$EUID -eq 0", True),
+        ("--user 7:7", "$EUID -eq 0", False),
+        ("--hostname node0", "$(hostname) = node0", True),
+        ("--hostname node0", "$HOSTNAME = node0", True),
+        ("--hostname node0", "$(uname -n) = node0", True),
+        ("--network host", "$(hostname) = node0", False),
+    ],
+)
+def test_a_script_in_the_container_has_its_user_and_its_name(host, options, guard, goes):
+    host.answers["identity"] |= {"uid": "1000"}
+    host.write("/data/start.sh", f"[ {guard} ] || exit 1\n{SERVER}\n")
+    found = problems(host, f"{RUN} {options} img bash /models/start.sh")
+    assert list(found) == ([] if goes else ["fail launch.command.exits"])
+
+
 def test_ascend_chips_go_by_their_nodes(machine):
     machine.ascend(chips=8, first=0).model("/data/m")
     nodes = " ".join(

@@ -42,13 +42,13 @@ def completed(caller: Caller, container: Container) -> Container:
     """With the daemon's defaults, and the cards of its runtime. Raises Rejected for what this host lacks."""
     if container.tool == "podman":
         container = container._replace(rootless=not caller.root, any_device=container.any_device or not caller.root)
-    if not container.local:
-        mounts = tuple(mount._replace(source=None) for mount in container.mounts)
-        return _with_cards_of_runtime(container._replace(mounts=mounts))
-    _require_sources(caller, container)
-    if container.tool == "docker":
-        container = _with_defaults(container, _settings(caller))
-    return _with_cards_of_runtime(container)
+    if container.local:
+        _require_sources(caller, container)
+        if container.tool == "docker":
+            container = _with_defaults(container, _settings(caller))
+    else:
+        container = container._replace(mounts=tuple(mount._replace(source=None) for mount in container.mounts))
+    return _with_every_card_in_reach(_with_cards_of_runtime(container))
 
 
 def _settings(caller: Caller) -> Any:
@@ -61,10 +61,22 @@ def _settings(caller: Caller) -> Any:
 def _with_defaults(container: Container, settings: Any) -> Container:
     with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):  # the daemon would not have started
         defaults = settings.get("default-ulimits", {})
-        ulimits = {name: (int(each["Soft"]), int(each["Hard"])) for name, each in defaults.items()}
+        ulimits = {name: _default_ulimit(each) for name, each in defaults.items()}
         shm = values.size(settings["default-shm-size"]) if "default-shm-size" in settings else None
         runtime = container.runtime or str(settings.get("default-runtime", "")) or None
         return container._replace(ulimits=ulimits | dict(container.ulimits), shm=container.shm or shm, runtime=runtime)
+    return container
+
+
+def _default_ulimit(entry: Any) -> tuple[int, int]:
+    fields = {key.lower(): value for key, value in entry.items()}  # Go matches a JSON key in any case
+    return int(fields["soft"]), int(fields["hard"])
+
+
+def _with_every_card_in_reach(container: Container) -> Container:
+    """`--privileged` gives every card's node, whichever cards the runtime is asked for."""
+    if container.privileged and container.cards and (container.cards.amount or container.cards.ids):
+        return container._replace(cards_doubt=say("a privileged container may see every card of its node"))
     return container
 
 

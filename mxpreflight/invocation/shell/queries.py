@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mxpreflight.errors import Unknown
-from mxpreflight.host import files, network, scripts, system
+from mxpreflight.host import files, network, scripts
 from mxpreflight.invocation import script_files, servers
 from mxpreflight.invocation.process import Trail, base_name
 from mxpreflight.invocation.resolved import COMPUTED
@@ -126,7 +126,7 @@ def _nproc(trail: Trail, words: Sequence[str], state: State) -> str:
 
 
 def _hostname(trail: Trail, words: Sequence[str], state: State) -> str:
-    name = trail.host.ask(system.identity)["hostname"]
+    name = trail.identity()["hostname"]
     if list(words) in ([], ["-s"]):
         return name.partition(".")[0] if words else name
     if list(words) not in (["-I"], ["--all-ip-addresses"]) or trail.waiting:
@@ -141,14 +141,14 @@ def _hostname(trail: Trail, words: Sequence[str], state: State) -> str:
 
 
 def _uname(trail: Trail, words: Sequence[str], state: State) -> str:
-    own = trail.host.ask(system.identity)
+    own = trail.identity()
     (option,) = options_of(words or ["-s"], "smrn")[0]
     return {"-s": "Linux", "-m": own["machine"], "-r": own["kernel"], "-n": own["hostname"]}[option]
 
 
 def _id(trail: Trail, words: Sequence[str], state: State) -> str:
     (_,) = options_of(words, "u")[0]
-    return trail.host.ask(system.identity)["uid"]
+    return trail.identity()["uid"]
 
 
 def _which(trail: Trail, words: Sequence[str], state: State) -> str:

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from mxpreflight.host import system
 from mxpreflight.invocation.process import UNLIMITED, Trail, may_set_limit
 from mxpreflight.invocation.resolved import COMPUTED
 from mxpreflight.invocation.shell.state import Paths, State
@@ -58,7 +57,7 @@ def _set(trail: Trail, dialect: Dialect, state: State, name: str, sides: str, te
         value = int(text) * (KIB if name == "memlock" else 1)
     else:
         return _unsure(state, [name])
-    if dialect == "bash" and text == "unlimited" and sides == "S" and trail.host.ask(system.identity)["uid"] != "0":
+    if dialect == "bash" and text == "unlimited" and sides == "S" and trail.identity()["uid"] != "0":
         value = old_hard  # bash grants an ordinary user as much as it can
     soft, hard = value if "S" in sides else old_soft, value if "H" in sides else old_hard
     allowed = may_set_limit(trail.host, name, old_hard, soft, hard)
