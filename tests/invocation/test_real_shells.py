@@ -57,6 +57,7 @@ BASH_ONLY = [
     "ulimit -n 300 -l 32; ulimit -Su 5000; ulimit -Sn 10; ulimit -Sn hard; time vllm serve |& cat",
     'function f { [[ $SET == a* ]] && A=1; }; f; cat <<< "x"; vllm serve $A > >(cat)',
     "set -euo pipefail; vllm serve",
+    "log/info() { A=1; }; function a+b@c { B=2; }; log/info; a+b@c; vllm serve $A $B",
 ]
 STOPPED = [
     "cd missing && vllm serve",
@@ -87,6 +88,11 @@ def test_portable_scripts(bench, shell, script):
 @pytest.mark.parametrize("script", BASH_ONLY)
 def test_bash_scripts(bench, script):
     bench.agree("bash", "-c", script)
+
+
+def test_a_here_document_may_end_with_its_substitution(bench):
+    ours, starts = bench.compare("bash", "-c", "A=$(cat <<END\nm\nEND)\nvllm serve $A")
+    assert (ours.troubles, len(starts)) == ((), 1)
 
 
 @pytest.mark.parametrize(

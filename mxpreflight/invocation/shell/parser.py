@@ -76,6 +76,8 @@ class Parser(Scanner):
             line = match[1].lstrip("\t") if redirection.operator == "<<-" else match[1]
             if line == bare:
                 break
+            if self.extended and line.startswith(f"{bare})"):  # bash takes that for the end of a `$(cat <<END` too
+                raise Unreadable(say("shells differ on where its here-document ends"))
             text += line + "\n"
         else:
             self._note(say("a here-document is never closed, so it takes in the rest of the script"), place)
@@ -179,8 +181,9 @@ class Parser(Scanner):
             body = self._block()
             self._expect(r"\)", "`)`")
             return syntax.Subshells((body,))
-        header = self.take(r"([\w.:-]+)[ \t]*\([ \t]*\)")
-        if header or (self.extended and (header := self.take(r"function[ \t]+([\w.:-]+)(?:[ \t]*\([ \t]*\))?"))):
+        name, brackets = r"([\w.:/+@-]+)" if self.extended else r"([\w.:-]+)", r"[ \t]*\([ \t]*\)"
+        header = self.take(name + brackets)
+        if header or (self.extended and (header := self.take(rf"function[ \t]+{name}(?:{brackets})?"))):
             self._lines()
             return syntax.Function(header[1], self._command(), self.file)
         match self._keyword(r"\{|if|while|until|for|case" + (r"|\[\[|select|coproc" if self.extended else "")):
