@@ -58,13 +58,21 @@ def _launch_python(host: Host, invocation: Invocation) -> str | None:
     return find_program(host, invocation, named) if named else None
 
 
+def _python_path(invocation: Invocation) -> list[str]:
+    """The folders of a PYTHONPATH with a relative entry. Python is asked in our folder, not in the launch's."""
+    entries, _ = invocation.env.entries("PYTHONPATH")
+    if entries == [""] or all(map(os.path.isabs, entries)) or COMPUTED in invocation.cwd:
+        return []
+    return [os.path.normpath(os.path.join(invocation.cwd, entry)) for entry in entries]
+
+
 @fact
 def interpreter(host: Host, invocation: Invocation, request: Request) -> Interpreter:
     path = find_program(host, invocation, request.python) if request.python else _launch_python(host, invocation)
     path = path or find_program(host, invocation, "python3")
     if not path:
         raise Unknown(say("there is no python3 on PATH; name the server's interpreter with --python"))
-    invocation.env.entries("PYTHONPATH")  # so that a snapshot keeps it
+    named = _python_path(invocation)  # which also makes a snapshot keep the variable
     answer = ask_python(host, path, _QUESTION, invocation.env.known())
     said: dict[str, list[str]] = {}
     for key, value in re.findall(r"^mxpreflight (\w+) (.*)", answer.out, re.MULTILINE):
@@ -78,7 +86,7 @@ def interpreter(host: Host, invocation: Invocation, request: Request) -> Interpr
     return Interpreter(
         path,
         said["version"][0],
-        tuple(dict.fromkeys([*here, *said.get("path", [])])),
+        tuple(dict.fromkeys([*here, *named, *said.get("path", [])])),
         dict(pair.split(" ", 1) for pair in said.get("mapped", [])),
         frozenset(said["builtin"][0].split()),
     )

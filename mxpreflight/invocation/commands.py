@@ -1,5 +1,6 @@
 """Follow one command through its wrappers, scripts and shells."""
 
+import os
 from collections.abc import Sequence
 
 from mxpreflight.invocation import containers, effects, script_files, servers, wrappers
@@ -22,8 +23,11 @@ def follow(trail: Trail, argv: Sequence[str], process: Process, in_script: bool 
         if COMPUTED in argv[0]:
             doubts.setdefault("packages", say("the shell computes which program runs"))
         for name in ("PATH", "PYTHONPATH"):
-            if COMPUTED in process.env.get(name, ""):
+            folders = filter(None, process.env.get(name, "").split(":"))
+            if any(COMPUTED in os.path.join(process.cwd, folder) for folder in folders):
                 doubts.setdefault("packages", say("the shell computes part of {name}", name=name))
+        if effects.names_a_new_folder(trail, arguments, process.cwd):
+            doubts.setdefault("files", say("the command runs {name} first", name="`mkdir`"))
         own = tuple(str(word) for word in argv[: len(argv) - len(server.arguments)])
         trail.start(Started(own + arguments, process, doubts, server._replace(arguments=arguments)))
         if is_timed:

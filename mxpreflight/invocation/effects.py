@@ -1,9 +1,11 @@
 """What a command that runs before the server may change."""
 
+import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from mxpreflight.errors import Unknown
 from mxpreflight.invocation.process import Trail, base_name, shown
 from mxpreflight.invocation.resolved import COMPUTED, Aspect
 from mxpreflight.invocation.routers import router_in
@@ -52,6 +54,8 @@ def record(trail: Trail, argv: Sequence[str], cwd: str) -> bool:
         return True
     if program == "chmod":
         trail.changed_modes |= set(map(base_name, operands))
+    if program == "mkdir":
+        trail.folders |= {os.path.normpath(os.path.join(cwd, path)) for path in operands}
     if program in ("mkdir", "mktemp", "touch"):
         trail.made |= {name for path in operands or [COMPUTED] for name in path.split("/")}
     elif program == "tee":
@@ -80,7 +84,7 @@ def record(trail: Trail, argv: Sequence[str], cwd: str) -> bool:
 def _only_asks(program: str, words: Sequence[str]) -> bool:
     """`kill -0`, or `curl` without a file to write: how scripts wait for a server."""
     if program == "curl":
-        saves = any(re.fullmatch(r"-[a-zA-Z]*[oO]|--output.*|--remote-name.*", word) for word in words)
+        saves = any(re.match(r"-(?!X)[a-zA-Z#]*[oO]|--output|--remote-name", word) for word in words)  # not -XPOST
         return "/dev/null" in words or not saves
     return program == "kill" and "-0" in words
 
@@ -110,6 +114,18 @@ def _aspects(program: str, words: Sequence[str], operands: Sequence[str]) -> tup
     if program in WRITERS.split():
         return ("files", "packages") if any("-packages" in word for word in words) else ("files",)
     return EVERYTHING
+
+
+def names_a_new_folder(trail: Trail, words: Iterable[str], cwd: str) -> bool:
+    """Whether one of the words is a folder that only an earlier `mkdir` makes, or a file in one."""
+    for word in words if trail.folders else ():
+        path = os.path.normpath(os.path.join(cwd, word.partition("=")[2] if word.startswith("-") else word))
+        for folder in (path, os.path.dirname(path)):
+            if COMPUTED not in folder and any(f"{made}/".startswith(f"{folder}/") for made in trail.folders):
+                with contextlib.suppress(OSError, Unknown):
+                    if trail.host.kind(folder) is None:
+                        return True
+    return False
 
 
 def written(trail: Trail, path: str, text: str, *, appends: bool = False) -> None:

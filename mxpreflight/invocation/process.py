@@ -104,6 +104,7 @@ class Trail:
         self.mentions = 0  # the lines of script files that name a server
         self.hidden = False  # a program that we do not know is given what looks like a server's command
         self.made: set[str] = set()  # the names in the paths that a harmless command, such as mkdir, may have made
+        self.folders: set[str] = set()  # the paths given to mkdir
         self.written: dict[str, str] = {}  # the text of the files that the command has written, by path
         self.changed: set[str] = set()  # the names of the files given to a program that may change them
         self.changed_modes: set[str] = set()  # the names of the files given to chmod

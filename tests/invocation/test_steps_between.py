@@ -29,3 +29,19 @@ def test_an_earlier_server_may_have_ended(machine, first, statuses):
 def test_an_interface_may_be_made_first(machine, step, status):
     machine.networked()
     assert said(machine, f"{step}; GLOO_SOCKET_IFNAME=eth9 {SERVE}", "network.interfaces") == {status}
+
+
+@pytest.mark.parametrize(
+    ("made", "status"), [("/run/llm", "warn"), ("/run/llm/logs", "warn"), ("../run/llm/", "warn"), ("/logs", "fail")]
+)
+def test_a_folder_may_be_made_first(machine, made, status):
+    assert said(machine, f"mkdir -p {made}; {SERVE} --uds /run/llm/api.sock", "launch.files") == {status}
+
+
+@pytest.mark.parametrize(("folder", "status"), [("/src", "pass"), ("/tmp", "fail"), ("$(mktemp -d)", "warn")])
+def test_a_relative_python_path_starts_in_the_launchs_folder(machine, folder, status):
+    machine.metax_image().uninstall("sglang")
+    machine.write("/src/python/sglang/__init__.py")
+    machine.write("/src/python/sglang/launch_server.py")
+    script = f"cd {folder} && PYTHONPATH=python python3 -m sglang.launch_server --model-path /models/m"
+    assert machine.alone("launch.program", f"bash -c '{script}'").status == status
