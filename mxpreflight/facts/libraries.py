@@ -56,6 +56,9 @@ class Libraries:
         return known, whole and known == folders
 
     def _candidates(self, name: str, before: Sequence[str], after: Sequence[str]) -> Iterator[str]:
+        if os.path.isabs(name):  # as the linker records a library that has no soname
+            yield name
+            return
         library_path, _ = self._library_path()
         folders = [*before, *library_path, *after]
         yield from (os.path.join(folder, name) for folder in folders)

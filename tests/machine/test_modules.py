@@ -178,6 +178,13 @@ def test_our_reading_agrees_with_the_real_loader(native, depth, findable):
     assert findable or "libmadeup.so" in done.stdout
 
 
+def test_a_library_may_be_needed_by_its_path(native):
+    engine, link = native / "site/mooncake/engine.so", ["-Wl,--no-as-needed", native / "lib/libmadeup.so"]
+    subprocess.run(["gcc", "-shared", "-o", engine, *link, "-x", "c", "/dev/null"], check=True)
+    options = ["--python", sys.executable, "--require", "mooncake", "--only", "modules", "--no-probes"]
+    assert "libmadeup.so" not in cli(*options, env={"PYTHONPATH": str(native / "site")}).stdout
+
+
 def test_a_probe_clears_a_suspicion(native):
     (native / "site/mooncake/__init__.py").write_text(f"import ctypes; ctypes.CDLL('{native}/lib/libmadeup.so')")
     subprocess.run(
