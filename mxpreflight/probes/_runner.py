@@ -35,7 +35,7 @@ def main() -> None:
 
     run, arguments = _load(here, job["name"]), job["arguments"]
     if team := arguments.pop("team", None):
-        _load(here, "_team")(say, records, run, arguments, **team)
+        _load(here, "_team")(say, run, arguments, **team)
     else:
         run(say, **arguments)
     sys.stdout.flush()

@@ -6,7 +6,6 @@ of `patience` seconds. Members are forked before any runtime is loaded, and each
 
 import contextlib
 import ctypes
-import fcntl
 import os
 import resource
 import select
@@ -23,12 +22,8 @@ PR_SET_PDEATHSIG = 1
 PROGRESS, FINISHED = b".", b"!"
 
 
-def run(
-    say: Say, records: int, probe: Say, shared: dict[str, Any], members: list[Any], patience: float, memlock: int
-) -> None:
+def run(say: Say, probe: Say, shared: dict[str, Any], members: list[Any], patience: float, memlock: int) -> None:
     _die_with_parent()
-    for descriptor in (records, 2):  # writers to one memfd would overwrite each other
-        fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_APPEND)
     with contextlib.suppress(ValueError):  # above the hard limit, where the launch's own `ulimit` fails too
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (memlock, resource.getrlimit(resource.RLIMIT_MEMLOCK)[1]))
     with _scratch() as lifeline:

@@ -6,6 +6,8 @@ import os
 import time
 from collections.abc import Callable
 
+KEPT: list[object] = []  # shutting agents down is slow, and not on trial
+
 
 def run(say: Callable[..., None], backend: str, size: int) -> None:
     say(step="importing")
@@ -32,6 +34,3 @@ def run(say: Callable[..., None], backend: str, size: int) -> None:
     if state != "DONE":
         return say(trouble="transfer-ended", state=str(state))
     return say(trouble=None if target.raw == source.raw else "wrong-data")
-
-
-KEPT: list[object] = []  # shutting agents down is slow, and not on trial

@@ -33,7 +33,8 @@ def shared_memory(facts: Facts, container: Container) -> SharedMemory:
         if room == float("inf"):
             raise Unseen(say("/dev/shm is a tmpfs whose size follows from the node's memory"))
         return SharedMemory(total=room, free=room, writable=not mount.read_only)
-    if mount.source in ("/dev", "/dev/shm") if mount else container.ipc == "host":
+    is_the_hosts = mount.source in ("/dev", "/dev/shm") if mount else container.ipc == "host"
+    if is_the_hosts:
         return facts.get(OuterFacts).facts.get(SharedMemory)._replace(writable=True)
     if mount or container.ipc == "other":
         raise Unseen(say("/dev/shm is a volume, or another container's"))

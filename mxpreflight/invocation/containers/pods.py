@@ -52,7 +52,7 @@ def quantity(text: str) -> float:
 
 
 def containers(pod: PodTemplate) -> list[Container]:
-    """Init containers have ended when the server starts, so they only cast doubt on its files."""
+    """Without the init containers, which start no server."""
     every = pod.spec.at("containers").items()
     return [_container(pod, each, alone=len(every) == 1) for each in every]
 
