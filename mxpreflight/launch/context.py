@@ -134,7 +134,8 @@ def guarded(subject: str, needs: Iterable[Need]) -> Iterator[Need]:
 
 def endpoint(name: str, address: object, setting: str, port: int | None = None) -> Endpoint | None:
     """`host:port`, `[v6]:port` or a URL with them. `port` is the default."""
-    place = str(address).strip().split("://")[-1].rpartition("@")[2]
+    without_query = re.split(r"\?\w+=", str(address).strip())[0]  # a password there may hold an @
+    place = without_query.split("://")[-1].rpartition("@")[2]
     match = re.match(r"(?:\[([^\]]+)\]|([^\s:/,;?]+))(?::(\d{1,5}))?(?:$|[/,;?])", place, re.ASCII)
     number = int(match[3]) if match and match[3] else port
     return Endpoint(name, match[1] or match[2], number, setting) if match and number and number < 65536 else None

@@ -168,6 +168,11 @@ def test_the_client_of_a_remote_cache(node, release, url, module):
     assert node.check(vllm(remote_url=url)).facts["launch"]["modules"][1:] == [module]
 
 
+@pytest.mark.parametrize("url", ["redis://:top@s3cret@cache", "redis://cache/0?password=top@s3cret"])
+def test_no_part_of_a_password_is_taken_for_the_host(node, url):
+    assert "names cache for Redis" in node.finding("network.names", vllm(remote_url=url)).message
+
+
 def test_the_pool_is_per_worker_and_the_size_offered_fits(node):
     with_file(node, "max_local_cpu_size: 200")
     finding = node.finding("memory.pinned", vllm("-tp 8"))
