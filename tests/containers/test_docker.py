@@ -158,6 +158,12 @@ def test_a_published_port_must_be_free_on_the_host_but_not_the_inner_one(host):
     assert problems(host, f"{RUN} -p 8001:8000 img {SERVER}") == {}
 
 
+def test_each_address_that_a_port_is_published_at_must_be_free(host):
+    host.tcp_listener(8000, "127.0.0.1")
+    command = f"{RUN} -p 127.0.0.1:8000:8000 -p 127.0.0.2:8000:8000 img {SERVER}"
+    assert list(problems(host, command)) == ["fail network.published.taken"]
+
+
 def test_scripts_on_both_sides_are_followed(host):
     host.write("/data/serve.sh", "#!/bin/bash\nexec vllm serve /models/m -tp $TP\n").chmod(0o755)
     host.write("/work/run.sh", f"set -e\nTP=$1\n{RUN} \\\n  -e TP=$TP img /models/serve.sh\n")

@@ -67,9 +67,12 @@ def of_ports(host: Host, members: Sequence[Planned]) -> Iterator[Trouble]:
     for claims in by_port.values():
         if trouble := _twice(claims):
             yield trouble
-    for claim in {claim.port: claim for member in members for claim in published(member)}.values():
-        if not _twice(by_port[claim.port]) and (trouble := _taken(host, claim)):
-            yield trouble
+    taken: dict[int, Trouble] = {}
+    for member in members:
+        for claim in published(member):
+            if not _twice(by_port[claim.port]) and (trouble := _taken(host, claim)):
+                taken[claim.port] = trouble
+    yield from taken.values()
 
 
 def _twice(claims: Sequence[PortClaim]) -> Trouble | None:
