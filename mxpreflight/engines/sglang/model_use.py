@@ -55,12 +55,15 @@ def _other_config(flags: Flags) -> str | None:
 def _loading(context: Context) -> Loading:
     flags = context.flags
     format = flags.text("load-format", "auto").lower()
+    method: str | None = flags.text("quantization")
+    if method == "unquant":  # SGLang puts None in its place
+        method = None
     return Loading(
         format=format,
         reads_shards=format in (*INDEXED_FORMATS, "runai_streamer"),
         needs_whole_index=lambda: format in INDEXED_FORMATS and bool(context.witnessed("model.sglang-whole-index")),
         partial_by="--encoder-only" if flags.switch("encoder-only") else None,
-        quantization=flags.text("quantization") or flags.text("torchao-config"),
+        quantization=method or flags.text("torchao-config"),
     )
 
 

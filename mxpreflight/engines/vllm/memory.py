@@ -24,7 +24,7 @@ def memory_rule(context: Context, card_total: int) -> MemoryRule:
         of="total",
         certain=share_binds and (flags.has(SHARE) or (default_known and not busy_doubt)),
         offloaded=offloaded(context, "mm-encoder-only"),
-        kv_bytes=kv_bytes,
+        kv_bytes=kv_bytes or None,  # the worker takes 0 for none
         when_busy=when_busy,
         busy_doubt=busy_doubt,
         cache=cache_rule(context, card_total),

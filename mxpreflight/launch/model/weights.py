@@ -25,6 +25,7 @@ OTHER_WEIGHTS = (".bin", ".pt", ".pth", ".gguf")
 SERIES = r"(?P<stem>.*-)(?P<number>\d{5})(?P<rest>-of-(?P<count>\d{5})\.safetensors)"
 GGUF_SPLIT = r"(?P<stem>.*-)(?P<number>\d{1,5})(?P<rest>-of-(?P<count>0*\d{1,3})\.gguf)"
 MOST_DRAFT_LAYERS = 16
+FOUR_BIT_WEIGHTS = r"int4|w4a"  # an 8 in such a name is of the activations or the group, as in int4wo-128
 PICKLES = r"pytorch_model(-\d+-of-\d+)?\.bin"
 NO_WEIGHTS = {"lfs-pointer": Damage.LFS_POINTER, "empty": Damage.EMPTY, "html": Damage.HTML}
 
@@ -258,7 +259,7 @@ def _sizes(totals: Sequence[Mapping[str, Any]], folder: ModelFolder, model: Mode
     asked = use.loading.quantization
     stored_quantized = model.quantization or any(name.startswith(("quant", "hf_quant")) for name in folder.files)
     if asked and not stored_quantized:  # it is quantized as it is loaded
-        shrink = 2 if "8" in asked else 4
+        shrink = 2 if "8" in asked and not re.search(FOUR_BIT_WEIGHTS, asked) else 4
         size, least = size // shrink, least // shrink
     if "num_hidden_layers" in use.overrides or use.loading.partial_by:
         least = 0
