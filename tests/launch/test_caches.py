@@ -86,6 +86,7 @@ def no_network(machine):
         ("0.21.0", f"{SERVE} --tokenizer /no --headless", "warn", "path-absent"),
         ("0.21.0", f"env VLLM_MODEL_REDIRECT_PATH=/r {SERVE} --tokenizer /no", "warn", "path-absent"),
         ("0.21.0", f"{SERVE} --tokenizer /no --skip-tokenizer-init", "pass", ""),
+        ("0.21.0", f"{SERVE} --tokenizer /no --tokens-only", "pass", ""),
         ("0.21.0", f"""{SERVE} --speculative-config '{{"model": "/no"}}'""", "fail", "path-absent"),
         ("0.21.0", f"""{SERVE} --speculative-config '{{"model": "/no", "method": "ngram"}}'""", "pass", ""),
     ],
@@ -238,6 +239,7 @@ def test_offloaded_weights_are_bounded_by_the_model(metax):
     ("release", "launch", "ports"),
     [
         ("0.21.0", vllm("P2pNcclConnector"), [8000, 14579, 14580]),
+        ("0.21.0", vllm("P2pNcclConnector", "-pp 1000"), [8000, *range(14579, 14579 + 256)]),
         ("0.15.1", vllm("MooncakeConnector", role="kv_producer"), [8000]),
         ("0.16.0", vllm("MooncakeConnector", role="kv_producer"), [8000, 8998]),
         ("0.21.0", vllm("MooncakeConnector", role="kv_consumer"), [8000]),

@@ -11,9 +11,13 @@ from mxpreflight.messages import say
 LOADERS: dict[str, Any] = {"auto": "transformers", "hf": "transformers", "slow": "slow", "mistral": "mistral"}
 
 
+def skips_tokenizer(context: Context) -> bool:
+    return context.flags.switch("skip-tokenizer-init") or context.flags.switch("tokens-only")
+
+
 def _tokenizer(context: Context) -> TokenizerUse:
     flags = context.flags
-    if flags.switch("skip-tokenizer-init") or flags.switch("tokens-only"):
+    if skips_tokenizer(context):
         raise Skip(say("the launch loads no tokenizer"))
     named, revision = flags.text("tokenizer"), flags.text("tokenizer-revision")
     if named or revision:

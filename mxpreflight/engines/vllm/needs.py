@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mxpreflight.engines.vllm import connectors, dynamo, ports
 from mxpreflight.engines.vllm.draft import WITHOUT_A_DRAFT, redirect_doubt
+from mxpreflight.engines.vllm.model_parts import skips_tokenizer
 from mxpreflight.facts.packages import Packages
 from mxpreflight.invocation import Invocation
 from mxpreflight.launch.caches.offload import weight_offload
@@ -70,7 +71,7 @@ def _chat_template(context: Context) -> Iterator[Need]:
 
 
 def _tokenizer(context: Context) -> Iterator[Need]:
-    if context.flags.switch("skip-tokenizer-init"):
+    if skips_tokenizer(context):
         return
     for trouble in _absent_model(context, "--tokenizer", context.flags.text("tokenizer")):
         if context.flags.switch("headless"):

@@ -115,7 +115,7 @@ def p2p_nccl(context: Context, config: Mapping[str, Any]) -> Iterator[Bind]:
     first_port = str(config.get("kv_port", 14579))
     if _has_first_engine(context) and first_port.isdecimal():
         doubt = context.doubt("connectors.registers-p2p-nccl")
-        for rank in range(min(context.workers, context.layout.tp * context.layout.pp)):
+        for rank in range(min(context.workers, context.layout.tp * context.layout.pp, MOST_LISTED)):
             yield Bind("P2pNcclConnector", "", int(first_port) + rank, "kv_port", doubt=doubt)
 
 
