@@ -136,6 +136,7 @@ def test_an_index_that_names_no_files(metax, weight_map):
         (f"{VLLM} -pp 2 --nnodes 2", "warn"),
         (f"{VLLM} --mm-encoder-only", "warn"),
         (f"{VLLM} --hf-overrides.num_hidden_layers 1", "warn"),
+        (f"{VLLM} --hf-overrides.text_config.num_hidden_layers 1", "warn"),
         (f"{SGLANG} --encoder-only", "warn"),
     ],
 )

@@ -12,7 +12,7 @@ from mxpreflight.host.safetensors import Damage
 from mxpreflight.launch.context import Context
 from mxpreflight.launch.layout import Layout
 from mxpreflight.launch.model import caches
-from mxpreflight.launch.model.config import Model
+from mxpreflight.launch.model.config import Model, described
 from mxpreflight.launch.model.folder import ModelFolder
 from mxpreflight.launch.model.mount import MountTimer
 from mxpreflight.launch.model.use import ModelUse
@@ -240,12 +240,17 @@ def _doubt(context: Context, folder: ModelFolder, use: ModelUse, damaged: Sequen
         return say("the engine may leave these tensors unloaded")
     if not missing or len(damaged) == count:
         return None
-    if "num_hidden_layers" in use.overrides:
+    if _overrides_layers(use):
         return say("the launch overrides the number of layers")
     layout = context.facts.find(Layout)
     if layout is None or (layout.pp > 1 and layout.nodes > 1):
         return say("a stage of a pipeline across nodes may be given only its own shards")
     return None
+
+
+def _overrides_layers(use: ModelUse) -> bool:
+    """A multimodal model has their number in its text config."""
+    return "num_hidden_layers" in described({}, use.overrides).config
 
 
 def _sizes(totals: Sequence[Mapping[str, Any]], folder: ModelFolder, model: Model, use: ModelUse) -> tuple[int, int]:
@@ -261,6 +266,6 @@ def _sizes(totals: Sequence[Mapping[str, Any]], folder: ModelFolder, model: Mode
     if asked and not stored_quantized:  # it is quantized as it is loaded
         shrink = 2 if "8" in asked and not re.search(FOUR_BIT_WEIGHTS, asked) else 4
         size, least = size // shrink, least // shrink
-    if "num_hidden_layers" in use.overrides or use.loading.partial_by:
+    if _overrides_layers(use) or use.loading.partial_by:
         least = 0
     return size, least
