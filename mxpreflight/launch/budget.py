@@ -98,6 +98,7 @@ def budget(
     kv = cache_of(model, rule.cache._replace(context_ranks=use.kv_ranks), tp=tp, pp=layout.pp, draft=draft.model)
     length = _length(model, use, kv, room) if kv and not rule.cache.unread else None
     doubt = _token_doubt(context, model)
+    may_be_narrower = bool(doubt) and not rule.cache.type_named
     return found._replace(
         weights=size,
         least_weights=least,
@@ -106,9 +107,7 @@ def budget(
         token_doubt=doubt,
         kv=kv,
         room=room,
-        capacity=capacity(kv, room, length, may_be_narrower=bool(doubt and not rule.cache.type_named))
-        if kv and length
-        else None,
+        capacity=capacity(kv, room, length, may_be_narrower=may_be_narrower) if kv and length else None,
     )
 
 

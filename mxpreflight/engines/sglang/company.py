@@ -21,9 +21,9 @@ BLACKWELL = (10, 0)  # its default attention backend has page sizes of its own
 
 
 def sharing_doubt(context: Context) -> str | None:
-    return (
-        say("with --enable-memory-saver it may give memory back") if context.flags.has("enable-memory-saver") else None
-    )
+    if context.flags.has("enable-memory-saver"):
+        return say("with --enable-memory-saver it may give memory back")
+    return None
 
 
 def handover(context: Context) -> Handover | None:

@@ -73,10 +73,8 @@ def _unified_client(context: Context) -> Iterator[Need]:
     settings = context.settings(load_yaml, file, origin, "sglang.lmcache-needs-its-host") if file else {}
     if "remote_config_url" in settings or "LMCACHE_REMOTE_CONFIG_URL" in context.env:
         return
-    host, place = (
-        settings.get("mp_host"),
-        say("{key} in {place}", key="mp_host", place=file) if file else "LMCACHE_MP_HOST",
-    )
+    host = settings.get("mp_host")
+    place = say("{key} in {place}", key="mp_host", place=file) if file else "LMCACHE_MP_HOST"
     if "LMCACHE_MP_HOST" in context.env:
         host, place = context.env["LMCACHE_MP_HOST"], "LMCACHE_MP_HOST"
     yield from _server(host, context.env.get("LMCACHE_MP_PORT", settings.get("mp_port")), place)

@@ -53,6 +53,7 @@ PARSER = EngineParser(
 
 # The first recorded release with each behaviour.
 MOVES_MODEL = (0, 11, 1)
+CALLS_LEVEL_MODE = (0, 11, 1)
 HAS_OPTIMIZATION_LEVEL = (0, 12)
 YAML_MAPS_AS_JSON = (0, 16)
 WANTS_MODEL_FIRST = (0, 17)
@@ -239,4 +240,4 @@ def _level_flag(release: tuple[int, ...]) -> str:
     """What `-O3` stands for."""
     if release >= HAS_OPTIMIZATION_LEVEL:
         return "--optimization-level"
-    return "-O.mode" if release >= MOVES_MODEL else "-O.level"
+    return "-O.mode" if release >= CALLS_LEVEL_MODE else "-O.level"

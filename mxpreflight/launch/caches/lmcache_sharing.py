@@ -111,9 +111,9 @@ def _p2p_pitfalls(context: Context, settings: LmcacheSettings) -> Iterator[Troub
 
 
 def _controller(settings: LmcacheSettings, key: str) -> Iterator[Need]:
-    if settings.is_set(key) and (
-        found := endpoint(say("the LMCache controller"), settings.get(key), settings.origin(key))
-    ):
+    if not settings.is_set(key):
+        return
+    if found := endpoint(say("the LMCache controller"), settings.get(key), settings.origin(key)):
         yield found
 
 

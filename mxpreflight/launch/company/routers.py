@@ -87,10 +87,12 @@ def _binds(kind: RouterKind, options: Options, step: Invocation, complete: bool)
     host = "" if doubt else host
     if port is None:
         doubt = doubt or unseen or kind.doubt or (step.doubts.get("environment") if kind.variables else None)
-    if number := kind.port if port is None else _number(port):
+    number = kind.port if port is None else _number(port)
+    if number:
         yield Bind(say("requests"), host, number, f"--{kind.prefix}port", doubt=doubt, api=True)
     metrics = given("prometheus-port")
-    if "mini-lb" not in options and (number := kind.metrics_port if metrics is None else _number(metrics)):
+    number = kind.metrics_port if metrics is None else _number(metrics)
+    if number and "mini-lb" not in options:
         yield Bind(say("metrics"), "", number, "--prometheus-port", doubt=METRICS_DOUBT)
 
 

@@ -91,9 +91,9 @@ def _of_the_tokenizer(tokenizer: TokenizerFolder | None) -> Iterator[_Entry]:
 
 def _of_the_processor(context: Context, folder: ModelFolder, model: Model, use: ModelUse) -> Iterator[_Entry]:
     with contextlib.suppress(Skip, Rejected):
-        for name in filter(
-            folder.files.__contains__, processor.CONFIGS if processor.loaded(context, model, use) else ()
-        ):
+        if not processor.loaded(context, model, use):
+            return
+        for name in (name for name in processor.CONFIGS if name in folder.files):
             auto_map = side_files.settings(context.host, folder.path, name, ["auto_map"]).get("auto_map")
             for reference in auto_map.values() if isinstance(auto_map, dict) else ():
                 yield _Entry(folder.path, reference, say("the engine may have a processor of its own"), listed=False)
