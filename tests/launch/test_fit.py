@@ -12,7 +12,7 @@ VLLM, SGLANG = "vllm serve /models/m", "sglang serve --model-path /models/m"
         (145, {}, f"{VLLM} -tp 2 --cpu-offload-gb 30", "pass"),
         (145, {}, f"{VLLM} -tp 2 --quantization fp8", "pass"),
         (145, {}, f"{SGLANG} --tp 2", "fail"),
-        (145, {}, f"{SGLANG} --tp 2 --quantization unquant", "warn"),
+        (145, {}, f"{SGLANG} --tp 2 --quantization unquant", "fail"),
         (145, {}, f"{SGLANG} --torchao-config int4wo-128", "pass"),
         (145, {}, f"{SGLANG} --torchao-config int8wo", "warn"),
         (145, {}, f"{VLLM} -tp 4 --kv-cache-memory-bytes 0", "pass"),

@@ -40,7 +40,7 @@
     SGLANG_HUMMING_ONLINE_QUANT_CONFIG SGLANG_INT4_WEIGHT SGLANG_NVFP4_ONLINE_DENSE_LINEAR SGLANG_ROCM_GDN_ONLINE_MXFP4
   harmless_values: >-
     fp8 ascend awq awq_marlin gptq gptq_marlin moe_wna16 compressed-tensors experts_int8 modelopt modelopt_fp8 modelslim
-    blockwise_int8 w8a8_int8 w8a8_fp8
+    blockwise_int8 w8a8_int8 w8a8_fp8 unquant
   source: sglang/srt/arg_groups/fields/model.py, sglang/srt/environ.py
 
 # Another model is loaded than the one in the folder, or its layers are spread in another way.
