@@ -144,6 +144,8 @@ def reachable(inside: Described, invocation: Invocation, needs: Needs, span: Spa
         is_offered = bind.port in published or (container.form == "pod" and alone and container.nodes == 1)
         if (is_loopback(bind.host) or bind.host == "localhost") and is_offered:
             yield LOOPBACK(host=bind.host)
+        elif bind.port not in published and container.may_publish_more:
+            return
         elif published and bind.port not in published and alone and "arguments" not in invocation.doubts:
             yield UNPUBLISHED(port=bind.port, published=published)
         elif bind.port in published:

@@ -7,6 +7,7 @@ from mxpreflight.records import NamedTuple
 
 Form = Literal["run", "compose", "pod"]
 Sharing = Literal["own", "host", "none", "other"]  # whose namespace it has; `other` is one that is not seen here
+MOST_PORTS = 1024  # of one published range that are looked at
 
 
 class Mount(NamedTuple):
@@ -73,3 +74,7 @@ class Container(NamedTuple):
     files_doubt: str | None = None  # why its mounts may hold other files when it starts
     variables_doubt: str | None = None  # why it may get other variables, besides the image's
     doubt: str | None = None  # why it may have any other setting
+
+    @property
+    def may_publish_more(self) -> bool:
+        return len(self.published) >= MOST_PORTS

@@ -71,6 +71,10 @@ def test_one_fault_is_one_finding(host, command, expected, fix):
     assert fix in found[expected].fix
 
 
+def test_a_port_far_into_a_long_range_is_not_called_unpublished(host):
+    assert not problems(host, f"{RUN} -p 6000-9000:6000-9000 img {SERVER}")
+
+
 @pytest.mark.parametrize(
     ("words", "rule"),
     [

@@ -2,13 +2,12 @@
 
 import re
 
-from mxpreflight.host.container import Published, Sharing
+from mxpreflight.host.container import MOST_PORTS, Published, Sharing
 from mxpreflight.invocation.resolved import COMPUTED
 
 ULIMITS = (
     "as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack"  # verbatim
 )
-MOST_PORTS = 1024  # of one range that are looked at
 
 
 def size(text: str) -> int:
