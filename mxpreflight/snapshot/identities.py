@@ -20,7 +20,11 @@ _IN_ANY_TEXT = (
     rf"--[\w-]{{0,40}}{_ROLE} ({_HOST}){_WHOLE}",
     rf"(?<![\w./-])({_HOST}\.(?:com|cn|net|org|io|local|internal|svc|lan|corp|example))(?![\w-]|\.\w)",
 )
-_IN_CONFIGS = (rf"""{_ROLE} ?: +["']?({_HOST}){_WHOLE}""",)
+_IN_CONFIGS = (
+    rf"""(?:{_ROLE}|nodeName) ?: +["']?({_HOST}){_WHOLE}""",
+    rf"""(?:- |\[|, ?)["']?({_HOST}):{QUAD}""",  # Compose's extra_hosts
+)
+_SITES_OWN = ("script", "script_input", "manifest", "env_file")  # the readers of files that only the site writes
 _IN_LOGS = (
     rf"(?:\d\d:\d\d:\d\d\S{{0,20}}|\d\]) ({_HOST}) [\w.-]{{1,40}}(?:\[\d+\])?: ",  # syslog and the journal
     rf"(?<![\w.-])({_HOST}):\d+:\d+ \[\d+\]",  # NCCL
@@ -40,13 +44,15 @@ _VERSION_CONTEXT = (
 _FILE_NAME = r".*\.(?:py|pyi|pyx|cpp|cc|cu|cuh|c|h|hpp|go|rs|so|sh|log|txt|json|yaml)"
 _PUBLIC = (
     r"(?:.*\.)?(?:github\.(?:com|io)|pytorch\.org|python\.org|huggingface\.co|nvidia\.com|vllm\.ai|ray\.io|pydantic\.dev"
-    r"|metax-tech\.com|hiascend\.com|readthedocs\.io|localdomain|cluster\.local)"
+    r"|metax-tech\.com|hiascend\.com|readthedocs\.io|localdomain|cluster\.local|(?:kubernetes|k8s|x-k8s)\.io)"
+    r"|huawei\.com|(?:docker|quay|ghcr|nvcr)\.io|com|cn|net|org|io"
 )
 # A host or a user called after one of these is not identified by it, and cannot be told from the thing itself.
 _VOCABULARY = (
     r"localhost|root|redacted|p2phandshake|true|false|none|null|auto|vllm|sglang|lmcache|mooncake|nixl|redis|etcd|ray"
     r"|torch|triton|python3?|maca|metax|nvidia|ascend|cuda|models?|serve|opt|dev|data|mnt|host|master|server|lib|bin"
     r"|memory|cpu|gpu|node|worker|head|leader|prefill|decode|router|proxy|cache|card|port|user|machine|launch|partial"
+    r"|serving|working|stalled|stuck|ended|unknown"
     r"|pid|rank|size|line|tcp|rdma|https?|mlx\d_\d+|(?:eth|ib|bond)\d+|\d+"
 )
 
@@ -75,7 +81,7 @@ def of_snapshot(snapshot: Snapshot) -> Identities:
             hosts.append(exchange["of"][0])
         if reader in ("look_up", "route", "interfaces") or exchange["of"] == ["/etc/hccn.conf"]:
             hosts += re.findall(QUAD, json.dumps(value))
-        elif reader == "read" and value and not is_systems_own(exchange["of"][0]):
+        elif value and (reader in _SITES_OWN or (reader == "read" and not is_systems_own(exchange["of"][0]))):
             texts.append(re.sub("#.*", "", value))
         elif reader == "process_tree" and value:
             hosts += [each[end][0] for each in value["sockets"] for end in ("local", "remote")]
@@ -85,7 +91,8 @@ def of_snapshot(snapshot: Snapshot) -> Identities:
         elif isinstance(value, dict) and isinstance(value.get("err"), str):
             hosts += _found(value["err"], (*_IN_ANY_TEXT, *_IN_LOGS))
     hosts += [name for text in texts for name in _found(text, (*_IN_ANY_TEXT, *_IN_CONFIGS))]
-    return _identities(hosts, env, json.dumps([snapshot.words, snapshot.request, snapshot.exchanges]))
+    everything = json.dumps([snapshot.words, snapshot.request, snapshot.exchanges], ensure_ascii=False)
+    return _identities(hosts, env, everything)
 
 
 def of_log(lines: Iterable[str], hostname: str, env: Mapping[str, str]) -> Identities:
@@ -110,7 +117,7 @@ def is_systems_own(path: str) -> bool:
 
 def _found(text: str, patterns: Iterable[str]) -> Iterator[str]:
     for pattern in patterns:
-        yield from re.findall(pattern, text, re.IGNORECASE)
+        yield from re.findall(pattern, text, re.IGNORECASE | re.ASCII)  # Chinese has no spaces around a name
 
 
 def _listed_hosts(env: Mapping[str, str]) -> Iterator[str]:

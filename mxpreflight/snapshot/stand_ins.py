@@ -13,7 +13,7 @@ _HEX = "[0-9a-fA-F]"
 _PATTERNS = {
     "flag": r"(?<![\w-])--[a-z][a-z_-]*",
     "uuid": rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}|(?<=GPU-){_HEX}+(?:-{_HEX}+)*(?![^\W_])|(?<=sgpu-)\w+",
-    "mac": rf"(?<![\w:])(?:{_HEX}{{2}}:){{5}}{_HEX}{{2}}(?![\w:])",
+    "mac": rf"(?<![\w:])(?:{_HEX}{{2}}:){{5}}{_HEX}{{2}}(?!\w|:[\w:])",
     "quad": rf"{QUAD}(?:/\d{{1,2}}(?![\w.]))?",
     # As a GID is written byte by byte, and as any IPv6 address is.
     "bytes": rf"(?<![\w:])(?:{_HEX}{{2,3}}:){{15}}{_HEX}{{2,3}}(?![\w:])",
@@ -35,7 +35,9 @@ class StandIns:
         self._names |= {name: f"host{number}" for number, name in enumerate(labels, 1)}
         self._names |= {name: f".domain{number}.example" for number, name in enumerate(domains, 1)}
         names = "|".join(map(_name_pattern, sorted(self._names, key=len, reverse=True))) or "(?!)"
-        kinds = {"flag": _PATTERNS["flag"], "name": f"(?i:{names})"} | _PATTERNS
+        # Only ASCII continues a word, since Chinese has no spaces around a name or an address.
+        patterns = {kind: f"(?a:{pattern})" for kind, pattern in _PATTERNS.items()}
+        kinds = {"flag": patterns["flag"], "name": f"(?i:{names})"} | patterns
         self._pattern = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()))
 
     def text(self, text: str, *, plain_words: bool = True) -> str:
@@ -68,6 +70,8 @@ class StandIns:
         return text in self._identities.versions or int(text.partition(".")[0]) < LOWEST_STRAY
 
     def _address_or_network(self, text: str) -> str:
+        if text.endswith(":") and not text.endswith("::"):  # as in `fd00::3: timed out`
+            return self._address_or_network(text[:-1]) + ":"
         written, slash, length = text.partition("/")
         address = addresses.parsed(written)
         if address is None or (self._is_version(written) and not slash) or self.address(address) == address:
@@ -92,9 +96,10 @@ class StandIns:
 
 
 def _name_pattern(name: str) -> str:
+    alphanumeric = "[0-9a-z]" if name.isascii() else r"[^\W_]"
     if name.startswith("."):
-        return rf"{re.escape(name)}(?![^\W_])"
+        return rf"{re.escape(name)}(?!{alphanumeric})"
     # A plain word is also part of keys and of variables' names. A name with a digit is not.
     if name.isalpha():
-        return rf"(?<!\w){name}(?!\w)"
-    return rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
+        return rf"(?<!{alphanumeric}|_){name}(?!{alphanumeric}|_)"
+    return rf"(?<!{alphanumeric}){re.escape(name)}(?!{alphanumeric})"

@@ -98,6 +98,49 @@ def test_every_launch(metax, launch, capsys):
     assert capsys.readouterr().err == ""
 
 
+SCRIPT = "export HF_ENDPOINT=https://hera.corp-x.cn\ncurl http://hera4:8500/ready\nvllm serve /models/m\n"
+COMPOSE = """services:
+  llm:
+    image: hera.corp-x.cn/ai/vllm-openai:v0.11.0
+    hostname: hera5
+    extra_hosts: ["hera9:10.77.3.4"]
+    env_file: llm.env
+    command: --model /models/m
+"""
+POD = """apiVersion: v1
+kind: Pod
+metadata: {name: llm}
+spec:
+  nodeName: hera6
+  nodeSelector: {kubernetes.io/hostname: hera7}
+  containers:
+  - name: llm
+    image: quay.io/ascend/vllm-ascend:v0.11.0
+    command: [vllm, serve, /models/m]
+    env: [{name: HF_ENDPOINT, value: "https://corp-x.com"}]
+    resources: {limits: {huawei.com/Ascend910: 1}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("launch", "public"),
+    [
+        ("bash /app/start.sh", []),
+        ("docker compose -f /app/compose.yaml up", []),
+        ("kubectl apply -f /app/pod.yaml", ["kubernetes.io/hostname", "quay.io/ascend", "huawei.com/Ascend910"]),
+    ],
+)
+def test_names_that_only_a_script_or_a_manifest_has(metax, launch, public, capsys):
+    files = {"start.sh": SCRIPT, "compose.yaml": COMPOSE, "llm.env": "HF_ENDPOINT=http://hera8\n", "pod.yaml": POD}
+    for name, content in files.items():
+        metax.write(f"/app/{name}", content)
+    live = networked(metax).examine(launch)
+    text = anonymized(record(live), live.plugins).text()
+    assert [word for word in TELLING if word in text] == []
+    assert [word for word in public if word not in text] == []
+    assert capsys.readouterr().err == ""
+
+
 @pytest.mark.parametrize("image", ["nvidia_image", "ascend_image"])
 @pytest.mark.parametrize("own", [OWN, "127.0.1.1"])
 def test_other_machines(machine, image, own):
@@ -134,10 +177,21 @@ def test_a_subnet_still_holds_its_address():
     assert ipaddress.ip_address(address) in ipaddress.ip_network(subnet)
 
 
+@pytest.mark.parametrize("address", [OWN_6, "0c:42:a1:77:03:04"])
+def test_an_address_before_a_colon(address):
+    hidden = StandIns(identities.of_log([], "a", {})).text(f"cannot reach {address}: timed out")
+    assert address not in hidden and hidden.endswith(": timed out")
+
+
 def test_versions_times_and_cards_stay():
     text = "nvidia_curand_cu12-10.3.9.90.dist-info MACA 3.7.1.5 at 10:00:00 on 0000:10:00.0 in c10::Error, VLLM::Worker"
     text += " Xid (PCI:0000:9b:00): gpu_id:51332 type:21"
     assert StandIns(identities.of_log([text], "zeus", {})).text(text) == text
+
+
+def test_a_user_with_a_chinese_name(metax):
+    metax.model("/home/张三/m")
+    assert json.dumps("张三").strip('"') not in hidden_texts(metax, "vllm serve /home/张三/m")
 
 
 def test_on_this_machine():

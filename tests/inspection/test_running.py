@@ -181,6 +181,11 @@ def test_the_log_is_explained_and_a_recording_replays_without_secrets(start, tmp
     ]
 
 
+def test_a_user_called_after_a_state_leaves_the_state_alone(start):
+    report = start(IDLE, env={"USER": "serving"}, serving=True).inspect("--no-probes --anonymize")
+    assert "is serving" in render(report, "table")
+
+
 def test_several_servers_are_each_named(start):
     serving, silent = start("sleep", serving=True), start("sleep")
     report = serving.inspect(pid=os.getpid())

@@ -73,6 +73,10 @@ def test_no_format_shows_one(format):
         "% on tcp://zeus:29500",
         "% peer 7.77.3.4<4100>, fd00:77::3",
         "% in /home/zeus/run_10.77.3.4.log",
+        "% 无法连接zeus.corp-x.cn的端口",
+        "% 地址fd00:77::3不可达",
+        "% on tcp://zeus:29500 节点zeus已退出",
+        "% on tcp://zeus7:29500 节点zeus7已退出",
     ],
 )
 def test_anonymity(line):
