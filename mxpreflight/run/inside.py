@@ -168,7 +168,7 @@ def _report(answer: Outcome, tool: str) -> InnerReport:
 
 
 def _finding(entry: Mapping[str, Any]) -> Finding:
-    texts: dict[str, Any] = {name: entry.get(name) for name in ("fix", "subject", "error", "rule", "doubt")}
+    texts: dict[str, Any] = {name: entry.get(name) for name in ("fix", "subject", "error", "rule", "doubt", "place")}
     flags, details = tuple(entry.get("docker_flags", ())), tuple(entry.get("details", ()))
     finding = Finding(entry["status"], entry["message"], check=entry["check"], flags=flags, details=details, **texts)
     return finding._replace(changes=tuple(Change(**each) for each in entry.get("changes", ())))

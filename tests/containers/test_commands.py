@@ -148,7 +148,7 @@ INNER = {
     "coverage_reason": "all was examined",
     "summary": {"ignored": 0},
     "facts": {"python": "3.10.9"},
-    "findings": [{"check": "versions.torch", "status": "fail", "message": "from inside", "fix": "Mend it"}],
+    "findings": [{"check": "versions.torch", "status": "fail", "message": "from inside", "place": "start.sh:3"}],
 }
 DEEP = f"docker run -dit --name chat --restart always -p 8000:8000 {METAX} img vllm serve /models/m -tp 4"
 
@@ -175,6 +175,7 @@ def engine(host):
 def test_deep_takes_the_report_from_inside(engine):
     report = engine.check(DEEP, "--deep --require gpus=2")
     assert (report.go, report.coverage.extent, report.facts) == (False, "launch", INNER["facts"])
+    assert [each.place for each in report.findings if each.check == "versions.torch"] == ["start.sh:3"]
     run = engine.calls[-1]
     assert {"--rm", "--pull=never", "--device=/dev/mxcd", "--require=gpus=2", "--deep"} <= set(run)
     assert not [word for word in run if word.startswith(("--publish", "--detach", "--tty", "--restart", "--name=chat"))]
