@@ -40,6 +40,7 @@ class Witness(NamedTuple):
         return any(_release(span[0]) <= release <= _release(span[-1]) for span in spans)
 
 
+@functools.cache
 def _release(version: str) -> Release:
     return (*numbers(version), 0, 0, 0)[:3]
 

@@ -12,6 +12,8 @@ from mxpreflight.host import Host, distributions, files, sources
 from mxpreflight.messages import say
 from mxpreflight.records import NamedTuple
 
+PLATFORM_BUILD = r"-(cu\d+|cuda\d+|non-cuda|npu)"
+
 
 def canonical(name: str) -> str:
     return name.lower().replace("_", "-").replace(".", "-")
@@ -35,6 +37,7 @@ class Packages:
         self._host, self._interpreter = host, python
         self._metadata: dict[str, list[str]] = {}
         self._folders: list[str] = []
+        self._modules: dict[str, str | None] = {}  # every witness asks for its package
         for folder in python.folders:
             with contextlib.suppress(PermissionError):  # as Python does
                 for entry in host.names(folder):
@@ -104,6 +107,11 @@ class Packages:
 
     def module(self, dotted: str) -> str | None:
         """The file or folder that `import dotted` would load, or None."""
+        if dotted not in self._modules:
+            self._modules[dotted] = self._find(dotted)
+        return self._modules[dotted]
+
+    def _find(self, dotted: str) -> str | None:
         top, *rest = dotted.split(".")
         if top in self._interpreter.builtin:
             return "built-in"
@@ -150,7 +158,8 @@ class Packages:
 
     def release_of(self, name: str) -> str | None:
         """The version of a distribution, or of a build of it for one platform, such as `nixl-cu12`."""
-        builds = [each for each in self.names if re.fullmatch(rf"{re.escape(name)}-(cu\d+|cuda\d+|non-cuda|npu)", each)]
+        longer = [each for each in self._metadata if each.startswith(f"{name}-")]
+        builds = [each for each in longer if re.fullmatch(PLATFORM_BUILD, each.removeprefix(name))]
         return next(filter(None, map(self.version, [name, *builds])), None)
 
     def witnessed(self, id: str) -> bool | None:
