@@ -1,6 +1,6 @@
 """Start-up time, memory and growth, as ratios from one run.
 
-    python benchmarks/startup.py [--here] [--peer COMMAND]...
+    python benchmarks/startup.py [--here] [--profile] [--peer COMMAND]...
 
 Run it as root with the interpreter of a regular (not editable) install. It builds an eight-card machine in private
 mount and network namespaces, with the released files of vLLM and transformers, which it downloads once. With --here it
@@ -8,6 +8,7 @@ takes the machine as it is, with the models dense-32b and mla-236b in /mnt/model
 """
 
 import argparse
+import ast
 import json
 import os
 import re
@@ -140,6 +141,20 @@ def row(name: str, figure: str, target: str, met: bool) -> bool:
     return met
 
 
+def profile(runs: dict[str, list[str]]) -> None:
+    """Each part's share of the processor time of a run, as the median of eleven."""
+    with tempfile.NamedTemporaryFile("r") as file:
+        for name, command in runs.items():
+            samples = []
+            for _ in range(11):
+                timed = [sys.executable, Path(__file__).resolve().with_name("phases.py"), file.name]
+                subprocess.run([*timed, *command[len(OURS) :]], capture_output=True, cwd="/mnt", check=True)
+                samples.append(ast.literal_eval(Path(file.name).read_text()))
+            print(name)
+            for part in samples[0]:
+                print(f"    {statistics.median(each[part] / sum(each.values()) for each in samples):4.0%}  {part}")
+
+
 def require_healthy(command: list[str]) -> None:
     report = json.loads(subprocess.run(command, capture_output=True, cwd="/mnt").stdout)
     failures = [each["message"] for each in report["findings"] if each["status"] == "fail"]
@@ -150,6 +165,7 @@ def require_healthy(command: list[str]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--here", action="store_true")
+    parser.add_argument("--profile", action="store_true", help="show where the time goes instead")
     parser.add_argument("--peer", action="append", default=[], metavar="COMMAND")
     options = parser.parse_args()
     if not options.here:
@@ -169,6 +185,9 @@ def main() -> int:
         "JSON, no probes, 91,000 tensors": (MANY_TENSORS, 18),
         "JSON, no probes, no launch": ([*OURS, *JSON], 7),
     }
+    if options.profile:
+        profile({name: command for name, (command, _) in runs.items()})
+        return 0
     bare, *times = measure([BARE, *(command for command, _ in runs.values())], 21)
     print(f"bare Python starts in {bare * 1e3:.0f} ms")
     met = [
