@@ -11,6 +11,7 @@ from pathlib import Path
 
 os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
 
+import torch
 import vllm.v1.worker.cpu_worker  # noqa: F401 (once, not in each fork)
 from vllm.engine.arg_utils import EngineArgs
 from vllm.model_executor.model_loader import base_loader
@@ -36,6 +37,7 @@ def start(arguments):
 
 registry._run_in_subprocess = lambda inspect: inspect()  # each launch is a process of its own already
 base_loader.process_weights_after_loading = lambda *arguments: None  # it needs kernels, and sizes no cache
+torch.cpu._is_avx512_bf16_supported = lambda: False  # with it, vLLM widens a state to float32, unlike on a card
 core.update_kv_cache_capacity = record
 parser = EngineArgs.add_cli_args(FlexibleArgumentParser())
 for words in json.loads(Path(sys.argv[1]).read_text()):
