@@ -44,7 +44,7 @@ def wheel(repository, tmp_path_factory):
 
 
 def test_the_wheel_holds_every_file_of_the_two_packages_and_no_other(repository, wheel):
-    sources = git(repository, "ls-files", "mxpreflight", "checks").splitlines()
+    sources = git(repository, "ls-files", "mxpreflight", "checks", ":!*.po").splitlines()  # its .mo is shipped
     expected = {"mxpreflight_" + name if name.startswith("checks/") else name for name in sources}
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
@@ -65,6 +65,7 @@ def test_it_runs_in_a_new_environment(origin, repository, wheel, tmp_path):
 
     assert output("mxpreflight", "list") == output(sys.executable, "-m", "mxpreflight", "list")
     assert "memory" in output("mxpreflight", "--fail-on", "never")
+    assert "锁页内存" in output("mxpreflight", "list", "--lang", "zh", "memory.pinned")
     findings = json.loads(output("python", "-m", "mxpreflight", "--format", "json", "--fail-on", "never"))["findings"]
     assert [finding for finding in findings if "error" in finding] == []
     assert "limits.shm" in {finding["check"] for finding in findings}
