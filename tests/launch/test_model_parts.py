@@ -107,7 +107,7 @@ def test_a_pointer_that_is_not_loaded(metax):
 
 
 def test_the_tokenizers_configs_are_parsed(metax):
-    metax.write(CONFIG, '{"a": 1,\r\n}')
+    metax.write(CONFIG, '{\r\n"a": 1,}')
     assert "line 2" in said(metax, "tokenizer", VLLM).message
     metax.write("/models/m/special_tokens_map.json", "{,}")
     metax.write(CONFIG, '{"added_tokens_decoder": {}}')
