@@ -21,11 +21,7 @@ class Side(NamedTuple):
 def sides_of(facts: Mapping[str, Any]) -> Iterator[Side]:
     """Raises TypeError, KeyError or ValueError for a damaged report."""
     for launch in facts.get("servers") or [facts.get("launch") or {}]:
-        handover = (
-            _with_translations(Handover.from_document(launch["handover"]))
-            if "handover" in launch
-            else _from_features(launch)
-        )
+        handover = Handover.from_document(launch["handover"]) if "handover" in launch else _from_features(launch)
         if handover is None:
             continue
         if facts.get("model_files") and not facts.get("servers"):  # in a report of any age
@@ -34,19 +30,6 @@ def sides_of(facts: Mapping[str, Any]) -> Iterator[Side]:
             handover = handover._replace(terms={**handover.terms, "weights": weights})
         complete = bool(launch.get("settings_complete", True))
         yield Side(str(launch.get("name", "")), str(launch["engine"]), handover, complete)
-
-
-def _with_translations(handover: Handover) -> Handover:
-    """A report's facts are English. Those that are phrases of ours are found in the catalogue again."""
-
-    def term(each: Term) -> Term:
-        return each._replace(setting=say(each.setting), doubt=each.doubt and say(each.doubt))
-
-    return handover._replace(
-        terms={name: term(each) for name, each in handover.terms.items()},
-        transport_doubt=handover.transport_doubt and say(handover.transport_doubt),
-        address=handover.address and term(handover.address),
-    )
 
 
 def _from_features(launch: Mapping[str, Any]) -> Handover | None:
