@@ -95,7 +95,7 @@ def flaw(english: str, chinese: str) -> str | None:
         return "the braces differ"
     if lost := [word for word in re.findall(VERBATIM, words, re.ASCII) if word not in own]:
         return f"these must stay as they are: {lost}"
-    if re.search(f"{HAN}\0|\0{HAN}", own):  # a name that touches a letter is not found by --anonymize
+    if re.search(f"{HAN}\0|\0{HAN}", own):  # or a path or a name could not be copied alone
         return "a placeholder needs a space between it and a Chinese character"
     return None
 
