@@ -144,3 +144,9 @@ def test_the_released_files_are_read(tools, monkeypatch, release):
         found = compilers(tools)
         assert (found.status, found.subject) == ("fail", program)
         tools.program(program)
+
+
+@pytest.mark.parametrize(("program", "status"), [("g++", "warn"), ("bishengir-compile", "warn"), ("bisheng", "fail")])
+def test_the_interpreter_builds_nothing_but_needs_an_active_driver(image, program, status):
+    remove(image, program)
+    assert compilers(image, f"env TRITON_INTERPRET=1 {VLLM}").status == status

@@ -48,7 +48,7 @@ def _for_triton(site: Site) -> Iterator[Seen]:
     for seen in (compiler, _python_header(site)):
         if isinstance(seen, Trouble):
             unread = None if as_released and site.vendor == "nvidia" else UNREAD
-            yield seen.but(doubt=use.doubt or unread or seen.doubt or _built_before(site))
+            yield seen.but(doubt=use.doubt or unread or seen.doubt or _may_not_build(site))
         elif seen:
             yield seen
 
@@ -66,7 +66,7 @@ def _for_triton_ascend(site: Site) -> Iterator[Seen]:
     for seen in (compiler, _python_header(site), *_of_cann(site, backend)):
         if isinstance(seen, Trouble):
             is_cached = seen.subject != "bisheng"  # that one is asked for its targets at every start
-            yield seen.but(doubt=use.doubt or seen.doubt or (_built_before(site) if is_cached else None))
+            yield seen.but(doubt=use.doubt or seen.doubt or (_may_not_build(site) if is_cached else None))
         elif seen:
             yield seen
 
@@ -100,7 +100,9 @@ def _npu_compiler(site: Site, name: str, other_name: str) -> Seen:
     return Trouble("no-npu-compiler", subject=name, remedy="off-the-path" if folder else "", name=name, folder=folder)
 
 
-def _built_before(site: Site) -> str | None:
+def _may_not_build(site: Site) -> str | None:
+    if site.env.get("TRITON_INTERPRET") == "1":
+        return say("under TRITON_INTERPRET=1 Triton may build nothing")
     if "TRITON_CACHE_MANAGER" in site.env:
         return say("TRITON_CACHE_MANAGER may fetch it ready-built")
     caches = [folders.triton_cache(site), *(folder.path for folder in site.parts.folders(site))]
